@@ -15,6 +15,8 @@ Json = dict[str, Any]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _decode = msgspec.json.Decoder().decode
+_skip = msgspec.json.Decoder(msgspec.Raw).decode
+_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 _encode = msgspec.json.Encoder().encode
 
 
@@ -27,6 +29,20 @@ def loads(data: bytes | str) -> Any:
             return clean(json.loads(data, parse_constant=str, strict=False))
     except RecursionError:
         raise ValueError("JSON is nested too deeply") from None
+
+
+def first_value_end(data: bytes, start: int) -> int | None:
+    """Where the valid JSON value at `start` ends, if more text follows it. Nothing is built."""
+    try:
+        _skip(memoryview(data)[start:])
+    except (msgspec.DecodeError, RecursionError) as error:
+        # msgspec reads no streams, but names the byte after the first one that it did not expect.
+        if trailing := _TRAILING.search(str(error)):
+            end = start + int(trailing[1]) - 1
+            while data[end - 1] in b" \t\r\n":
+                end -= 1
+            return end
+    return None
 
 
 def dumps(value: Any) -> bytes:

@@ -1,7 +1,5 @@
 """Converting many inputs into one JSONL file, with an account of what happened."""
 
-import gc
-import signal
 import sys
 import tempfile
 from collections import Counter
@@ -35,7 +33,6 @@ from potato.trace_converter.spool import IdLedger
 
 # Below this size, starting processes costs more than they save.
 _PARALLEL_BYTES = 4 << 20
-_GC_ALLOCATIONS = 100_000
 
 
 @dataclass
@@ -179,11 +176,9 @@ class _Run:
         # Another process would not have the converters that were registered in this one.
         worthwhile = self._jobs > 1 and file.size() >= _PARALLEL_BYTES
         if self._executor is None and worthwhile and not converter_registry.plugins():
-            from concurrent.futures import ProcessPoolExecutor
+            from potato.pool import Pool
 
-            pool = ProcessPoolExecutor(self._jobs, initializer=_prepare_worker)
-            self._stack.callback(pool.shutdown, cancel_futures=True)
-            self._executor = pool
+            self._executor = self._stack.enter_context(closing(Pool(self._jobs)))
         if self._executor is None:
             return map(convert_chunk, chunks)
         return map_in_order(self._executor, convert_chunk, chunks, ahead=2 * self._jobs + 2)
@@ -203,10 +198,3 @@ class _Run:
         summary.formats[line.format] += 1
         if line.marks:
             summary.marks.update(line.marks)
-
-
-def _prepare_worker() -> None:
-    """Leave Ctrl-C to the parent. Records hold no cycles, so the collector can mostly rest."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()
-    gc.set_threshold(_GC_ALLOCATIONS)

@@ -19,7 +19,7 @@ from potato.trace_converter.shapes import Source
 from potato.trace_converter.splitting import Piece
 
 MEDIA_FOLDER = "media"
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES = 1 << 20
 
 
 class Line(NamedTuple):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from potato.errors import TooLargeError
-from potato.jsonio import loads
+from potato.jsonio import first_value_end, loads
 from potato.trace_converter import streams
 from potato.trace_converter.streams import read_head
 
@@ -75,7 +75,7 @@ def _split_lines(head: bytes, stream: IO[bytes], name: str) -> Iterator[Piece]:
 
 
 class _Scanner:
-    """Finds where values end by matching their brackets."""
+    """Finds where values end."""
 
     def __init__(self, head: bytes, stream: IO[bytes], name: str, line: int) -> None:
         self._data = head
@@ -158,6 +158,11 @@ class _Scanner:
             end = _end(_SCALAR, data, at)
             cut_string = data[at] == ord('"') and data.find(b"\n", at) < 0 and data[end - 1] != 34
             return None if end == len(data) or cut_string else end
+        return first_value_end(data, at) or self._match_brackets()
+
+    def _match_brackets(self) -> int | None:
+        """The slow way to a value's end, which also passes over what is not valid JSON."""
+        data, at = self._data, self._at
         expected: list[int] = []
         while at < len(data):
             byte = data[at]
