@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -187,3 +189,22 @@ def test_prompts_and_their_copies_are_removed_for_sharing():
     shared = without_prompts(trace)
     assert [step.content for step in shared.steps] == ["[PROMPT]", "hi"]
     assert shared.metadata == {"request": '["[PROMPT]"]', "system_prompt": "[PROMPT]"}
+
+
+def test_making_a_redactor_loads_no_rules():
+    program = (
+        "import sys; from potato.privacy.redactor import Redactor; Redactor.secrets_only();"
+        "print([name for name in sys.modules if name.endswith(('.scan', '.wordlists'))])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_neighbouring_texts_do_not_run_together():
+    halves = ["password:", "hunter22", "1391234", "0000", "kim", "@example.org", "é Mr.", "Xu é"]
+    assert redactor().value(halves) == halves
+
+
+def test_the_input_is_left_as_it_was():
+    value = {"a": [{"password": "hunter22", "kim@example.org": '{"b": "13912340000"}'}]}
+    before = json.dumps(value)
+    assert json.dumps(redactor().value(value)) != before == json.dumps(value)

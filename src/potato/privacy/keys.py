@@ -213,6 +213,8 @@ def kind_inside(parent: str | None, key: str) -> str | None:
 
 def confirmed(kind: str, value: str) -> str | None:
     """The kind of a value that stands under a key of this kind, or None for a look-alike."""
+    if kind == BARE_NAME and "a" <= value[:1] <= "z":
+        return None
     if kind in (kinds.SECRET, TOKEN):
         return kinds.SECRET if _is_secret(value, must_be_random=kind == TOKEN) else None
     if kind == kinds.NAME:

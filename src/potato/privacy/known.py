@@ -1,11 +1,9 @@
 """The values found so far in one trace, to be replaced also where no label marks them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from ahocorasick_rs import AhoCorasick
-
-from potato.privacy.people import SURNAMES
+from potato.privacy.joined import encodable, fold, join
 from potato.privacy.placeholders import (
     ADDRESS,
     EMAIL,
@@ -17,12 +15,11 @@ from potato.privacy.placeholders import (
     Found,
     Placeholders,
 )
-from potato.privacy.scan import fold
-from potato.privacy.wordlists import ALSO_WORDS
 
-_CAPITALISED = re.compile(r"[A-ZÀ-ÞĀ-ſА-Я][^\W\d_\u2e80-\U0003ffff]+(?:['’-][A-Z][^\W\d_]+)*")
-_AFTER_SURNAME = re.compile(f"(?=([{SURNAMES}][\u4e00-\u9fff]{{1,3}}))")
-_WITH_DIGIT = re.compile(r"(?<![A-Za-z0-9_-])(?=[A-Za-z_-]{0,20}\d)[A-Za-z0-9_-]{5,64}")
+_CAPITALISED = r"[A-ZÀ-ÞĀ-ſА-Я][^\W\d_\u2e80-\U0003ffff]+(?:['’-][A-Z][^\W\d_]+)*"
+_WITH_DIGIT = r"(?<![A-Za-z0-9_-])(?=[A-Za-z_-]{0,20}\d)[A-Za-z0-9_-]{5,64}"
+# Up to this many values, looking for each is quicker than building an automaton for all.
+_FEW = 24
 
 
 class Known:
@@ -35,14 +32,19 @@ class Known:
         self.placeholders = set(placeholders)
         self._explained: set[str] = set()
         self._values: dict[str, str] = {}
-        self._matcher: AhoCorasick | None = None
+        self._added: set[tuple[str, str]] = set()
 
     def __bool__(self) -> bool:
         return bool(self._values or self.placeholders)
 
     def add(self, kind: str, value: str, placeholders: Placeholders) -> None:
         """Remember a value, unless it is so plain that it would match unrelated text."""
+        if (kind, value) in self._added:
+            return
+        self._added.add((kind, value))
         if kind == NAME:
+            from potato.privacy.wordlists import ALSO_WORDS
+
             parts = NAME_WORD.findall(value)
             self._note(placeholders.keyed(NAME, part) for part in parts)
             spellings = [part for part in parts if len(part) > 1 and part.lower() not in ALSO_WORDS]
@@ -60,10 +62,7 @@ class Known:
         else:
             spellings = [] if kind == EMAIL else [value]
         for spelling in spellings:
-            folded = fold(spelling).encode(errors="replace").decode()
-            if folded not in self._values:
-                self._values[folded] = kind
-                self._matcher = None
+            self._values.setdefault(encodable(fold(spelling)), kind)
 
     def recover(self, texts: Iterable[str], placeholders: Placeholders) -> None:
         """Learn the values behind placeholders from an earlier piece, by testing likely words."""
@@ -77,16 +76,17 @@ class Known:
                 if placeholders.keyed(kind, word) in wanted:
                     self.add(kind, word, placeholders)
 
-    def find(self, text: str) -> list[Found]:
-        """Where the remembered values stand as whole words."""
-        if not self._values:
-            return []
-        if self._matcher is None:
-            self._matcher = AhoCorasick(list(self._values))
-        folded = fold(text if text.isascii() else text.encode(errors="replace").decode())
-        places = self._matcher.find_matches_as_indexes(folded, overlapping=True)
-        found = (Found(start, end, self._values[folded[start:end]]) for _, start, end in places)
-        return [one for one in found if _stands_alone(text, one)]
+    def find(self, texts: Collection[str]) -> dict[str, list[Found]]:
+        """Where the remembered values stand as whole words, for each text that has any."""
+        found: dict[str, list[Found]] = {}
+        for joined in join(texts) if self._values else ():
+            folded = fold(encodable(joined.whole))
+            for start, end in _places(folded, list(self._values)):
+                text, offset = joined.locate(start)
+                one = Found(start - offset, end - offset, self._values[folded[start:end]])
+                if one.end <= len(text) and _stands_alone(text, one):
+                    found.setdefault(text, []).append(one)
+        return found
 
     def _note(self, marks: Iterable[str]) -> None:
         for mark in marks:
@@ -94,13 +94,28 @@ class Known:
             self._explained.add(mark)
 
 
+def _places(text: str, values: list[str]) -> Iterator[tuple[int, int]]:
+    if len(values) > _FEW:
+        from ahocorasick_rs import AhoCorasick
+
+        for _, start, end in AhoCorasick(values).find_matches_as_indexes(text, overlapping=True):
+            yield start, end
+        return
+    for value in filter(None, values):
+        start = -1
+        while (start := text.find(value, start + 1)) >= 0:
+            yield start, start + len(value)
+
+
 def _candidates(text: str) -> Iterator[tuple[str, str]]:
-    for word in _CAPITALISED.findall(text):
+    from potato.privacy.people import SURNAMES
+
+    for word in re.findall(_CAPITALISED, text):
         yield NAME, word
-    for word in _WITH_DIGIT.findall(text):
+    for word in re.findall(_WITH_DIGIT, text):
         yield ORDER, word
     if not text.isascii():
-        for run in _AFTER_SURNAME.findall(text):
+        for run in re.findall(f"(?=([{SURNAMES}][\u4e00-\u9fff]{{1,3}}))", text):
             yield from ((NAME, run[:size]) for size in (2, 3, 4))
 
 

@@ -10,6 +10,7 @@ from potato.privacy.people import (
     COMMON_SURNAMES,
     FULL_NAME,
     LATIN_NAME,
+    SURNAMES,
     reads_as_name,
 )
 from potato.privacy.placeholders import Found
@@ -18,7 +19,19 @@ DATE = (
     r"\d{1,4}[/.年-]\d\d?[/.月-]\d{1,4}日?"
     r"|[A-Z][a-z]+ \d\d?(?:st|nd|rd|th)?,? \d{4}|\d\d?(?:st|nd|rd|th)? [A-Z][a-z]+,? \d{4}"
 )
-_LABEL_HEAD = re.compile(r"(?:[A-Za-z]+(?:['’]s)? )?[A-Za-z0-9_.\u4e00-\u9fff-]*$")
+_GOES_ON = (
+    "numbers?|with|no|ids?|code|line|ref|reference|value|for|of|on|to|you|we|is|was|has"
+    "|changed|set|reset|updated|should|will|would"
+)
+NOT_A_LABEL = re.compile(
+    rf"s? (?!(?:{_GOES_ON})\b)[a-z]++[.,]?\s"
+    r"|(?!word|phrase|code|name|phone)[a-z]{3}|(?:ed|er|ly)\b|[a-z_]*+\n\0"
+    r"|s?; |s?\. [A-Z][a-z]* [a-z]|s?\.\n|[。，]"
+    rf"|(?![号码已修改换设重是为叫写填名称{SURNAMES}东])[\u4e00-\u9fff](?!\w{{0,4}}[,|\t])"
+)
+"""Most keywords are parts of longer words or of sentences, which go on like this."""
+# Written backwards, to be matched from the keyword towards the start of the text.
+_LABEL_HEAD = re.compile(r"[A-Za-z0-9_.\u4e00-\u9fff-]*+(?: (?:s['’])?[A-Za-z]+)?")
 _LABEL_TAIL = re.compile(
     r"(?P<rest>(?:(?<=[A-Za-z_])[A-Za-z0-9_-]{0,24}+)?+"
     r"(?: (?i:numbers?|with id|no\.?|ids?|code|line ?\d"
@@ -83,6 +96,7 @@ _PERSON_RECORD = re.compile(rf"(?i)(?:{'|'.join(sorted(PEOPLE))})\([^()]*$")
 _NAMED = (kinds.NAME, BARE_NAME, PERSON)
 _SAID_AT_LENGTH = (kinds.SECRET, TOKEN, kinds.PHONE, kinds.ADDRESS, kinds.CARD, kinds.ID)
 _FIELD_NAME = re.compile(r"[a-z_]+_[a-z]*\d|(?:password|address|line|phone|sha|base|oauth)\d+")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WEAK_ORDER_LABELS = ("booking", "invoice", "reservation")
 _LISTED = (kinds.NAME, kinds.ORDER, kinds.PHONE)
 _LIST_GAP = re.compile(r",? (?:and|or) |'?, ?'?|[、和]")
@@ -97,10 +111,10 @@ def find_labelled(text: str, start: int, end: int) -> Found | None:
     tail = _LABEL_TAIL.match(text, end)
     if tail is None or _is_in_prose(text, start, tail):
         return None
-    head = _LABEL_HEAD.search(text[max(0, start - 24) : start])
+    head = _LABEL_HEAD.match(text[max(0, start - 24) : start][::-1])
     if head is None:
         return None
-    label = head[0] + text[start : tail.end("rest")].rstrip(".")
+    label = head[0][::-1] + text[start : tail.end("rest")].rstrip(".")
     label = label.replace("'s ", " ").replace("’s ", " ").replace(" with id", " id")
     kind = kind_of_key(label)
     if kind is None and tail["mark"] and " " in label:
@@ -124,6 +138,8 @@ def find_labelled(text: str, start: int, end: int) -> Found | None:
 def _unquoted(
     text: str, kind: str, label: str, tail: re.Match[str], *, marked: bool
 ) -> Found | None:
+    if kind == kinds.ADDRESS and not (marked or tail["verb"] or "zip" in label.lower()):
+        return None
     value = _VALUES[kind].match(text, tail.end())
     if tail["mark"] and kind in (kinds.NAME, PERSON):
         value = _FILED_NAME.match(text, tail.end()) or value
@@ -216,9 +232,7 @@ def fits_unquoted(kind: str, value: str, *, marked: bool, ended: bool) -> bool:
     if kind == kinds.ADDRESS:
         return _POSTAL.search(value) is not None and marked
     if kind == kinds.ORDER:
-        return len(value) >= (4 if marked or value[0] == "#" else 5) and not re.fullmatch(
-            r"\d{4}-\d\d-\d\d", value
-        )
+        return len(value) >= (4 if marked or value[0] == "#" else 5) and not _DAY.fullmatch(value)
     return marked or kind != BARE_NAME
 
 

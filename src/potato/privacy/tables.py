@@ -39,9 +39,9 @@ def find_in_table(text: str, start: int, end: int) -> Iterator[Found]:
         yield from _column(text, first_row, mark[0], len(headings), column, kind)
 
 
-def find_in_insert(text: str) -> Iterator[Found]:
-    """The values of SQL `INSERT` statements, by the columns that they name."""
-    for insert in _INSERT.finditer(text):
+def find_in_insert(text: str, start: int) -> Iterator[Found]:
+    """The values of the SQL `INSERT` at this offset, by the columns that it names."""
+    if insert := _INSERT.match(text, start):
         headings = [heading.strip(' \n"`[]') for heading in insert[1].split(",")]
         columns = [_kind_of_column(headings, column) for column in range(len(headings))]
         at = insert.end()

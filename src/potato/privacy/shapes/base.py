@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from potato.privacy.placeholders import Found
 
@@ -26,12 +27,17 @@ class Shape:
 
     kind: str
     cues: tuple[str, ...]
-    pattern: re.Pattern[str]
+    source: str
     before: int = 0
     """How far ahead of its cue a match may begin."""
     accepts: Callable[[str], object] = bool
     near: re.Pattern[str] | None = None
     """What must also stand in the surrounding text."""
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """Compiled when a cue first calls for it, which for most is never."""
+        return re.compile(self.source)
 
     def at(self, text: str, cue: int) -> Found | None:
         """The value whose cue begins at this offset."""
@@ -56,4 +62,4 @@ def shape(
     near: re.Pattern[str] | None = None,
 ) -> Shape:
     """A `Shape` whose cues are written with `|` between them."""
-    return Shape(kind, tuple(cues.split("|")), re.compile(pattern), before, accepts, near)
+    return Shape(kind, tuple(cues.split("|")), pattern, before, accepts, near)

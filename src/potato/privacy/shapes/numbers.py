@@ -10,7 +10,6 @@ from potato.privacy.people import (
 )
 from potato.privacy.placeholders import Found
 
-_NUMBER = re.compile(r"[0-9](?:[ ().-]{0,2}+[0-9]){7,}+")
 _IBAN = re.compile(
     r"(?<![A-Za-z0-9])[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?(?![A-Za-z0-9])"
 )
@@ -40,18 +39,16 @@ _LEADING_NAME = re.compile(rf"(?<!\w)({CHINESE_NAME})[ ,，(（]{{0,2}}$")
 _RESIDENT_WEIGHTS = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)
 
 
-def find_numbers(text: str) -> Iterator[Found]:
-    """Phone, card, account and identity numbers, checked by their own rules."""
-    for run in _NUMBER.finditer(text):
-        start, end = run.span()
-        iban = _IBAN.search(text, max(0, start - 12), start + 44)
-        if iban and _is_iban(iban[0]):
-            yield Found(*iban.span(), kinds.ACCOUNT)
-        for match in _NUMBERS.finditer(text, max(0, start - 2), end + 3):
-            if found := _checked(match, text):
-                yield found
-                if match["mobile"]:
-                    yield from _name_before(text, found.start)
+def find_numbers(text: str, start: int, end: int) -> Iterator[Found]:
+    """Phone, card, account and identity numbers in a run of digits, checked by their own rules."""
+    iban = _IBAN.search(text, max(0, start - 12), start + 44)
+    if iban and _is_iban(iban[0]):
+        yield Found(*iban.span(), kinds.ACCOUNT)
+    for match in _NUMBERS.finditer(text, max(0, start - 2), end + 3):
+        if found := _checked(match, text):
+            yield found
+            if match["mobile"]:
+                yield from _name_before(text, found.start)
 
 
 def _name_before(text: str, phone: int) -> Iterator[Found]:

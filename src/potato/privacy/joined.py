@@ -1,0 +1,43 @@
+"""Many texts as one, because a search costs more to start than to run over a short text."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+from itertools import accumulate
+
+_GAP = "\n\0\n"
+
+
+def fold(text: str) -> str:
+    """Lower case, with every character still at its offset."""
+    return text.replace("İ", "i").lower()
+
+
+def encodable(text: str) -> str:
+    """The text without lone surrogates, at equal length."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+class Joined:
+    """Texts end to end, and the way back from an offset to the text that holds it."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self.texts = texts
+        self.whole = _GAP.join(texts)
+        self._starts: list[int] = []
+
+    def locate(self, offset: int) -> tuple[str, int]:
+        """The text at an offset of the whole, and the offset at which that text begins."""
+        if not self._starts:
+            gap = len(_GAP)
+            self._starts = [0, *accumulate([len(text) + gap for text in self.texts[:-1]])]
+        index = bisect_right(self._starts, offset) - 1
+        return self.texts[index], self._starts[index]
+
+
+def join(texts: Collection[str]) -> Iterator[Joined]:
+    """ASCII texts go apart from the rest, since one wide character slows every search."""
+    narrow = list(filter(str.isascii, texts))
+    if narrow:
+        yield Joined(narrow)
+    if len(narrow) < len(texts):
+        yield Joined([text for text in texts if not text.isascii()])

@@ -1,0 +1,98 @@
+"""What the keys of a JSON object say about its values, alone and beside one another."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from potato.jsonio import Json
+from potato.privacy import placeholders as kinds
+from potato.privacy.keys import BARE_NAME, TOKEN, confirmed, kind_inside, kind_of_key
+from potato.privacy.wordlists import words
+
+ID_KEYS = words(
+    "id trace_id span_id parent_id parent_span_id call_id parent_call_id tool_call_id task_id "
+    "agent_version traceId spanId parentSpanId"
+)
+OWN_ID = "own id"
+"""A key that ties a trace together."""
+PLAIN_WORD = re.compile(r"[a-z_]{0,20}|[\d:.TZ-]{20,30}")
+
+_HEADER = re.compile(r"[A-Za-z_-]{3,40}")
+_OF_A_PERSON = (kinds.PHONE, kinds.ADDRESS, kinds.BIRTH, kinds.ID, kinds.CARD, kinds.ORDER)
+_ONLY_OF_A_PERSON = ("email", "age", "邮箱")
+_OF_A_THING = words("price sku product_id item_id quantity qty arguments args input parameters")
+_MAX_REMEMBERED_KEYS = 64
+
+
+class Layout(NamedTuple):
+    """What follows from an object's keys alone. Spans and tool results repeat theirs."""
+
+    telling: dict[Any, str | None]
+    """The keys that may say something of their values, with the kind that each announces."""
+    dependent: frozenset[Any]
+    """Those of them whose kind depends on the values beside them."""
+    free_keys: frozenset[str]
+    """The keys that could be, or hold, a sensitive value themselves."""
+    personal: tuple[Any, ...]
+    """The keys that would make a `name` beside them a person's."""
+
+
+def layout_of(parent: str | None, keys: tuple[Any, ...]) -> Layout:
+    """The layout of an object with these keys, under a key of the kind `parent`."""
+    return (_remembered if len(keys) <= _MAX_REMEMBERED_KEYS else _layout)(parent, keys)
+
+
+def _layout(parent: str | None, keys: tuple[Any, ...]) -> Layout:
+    telling = {}
+    for key in keys:
+        kind = kind_inside(parent, str(key)) or (OWN_ID if key in ID_KEYS else None)
+        if kind or key == "value":
+            telling[key] = kind
+    free = frozenset(key for key in keys if isinstance(key, str) and not PLAIN_WORD.fullmatch(key))
+    personal = tuple(
+        key for key in keys if key in _ONLY_OF_A_PERSON or kind_of_key(str(key)) in _OF_A_PERSON
+    )
+    personal = personal if _OF_A_THING.isdisjoint(keys) else ()
+    dependent = frozenset(
+        key for key, kind in telling.items() if key == "value" or (personal and kind == BARE_NAME)
+    )
+    return Layout(telling, dependent, free, personal)
+
+
+_remembered = lru_cache(maxsize=2048)(_layout)
+
+
+def kind_in_record(record: Json, key: Any, layout: Layout) -> tuple[str, str | None]:
+    """The name that a dependent key's value goes by, and its kind."""
+    kind = layout.telling[key]
+    if key == "value" and isinstance(label := _label_of(record), str):
+        # Attributes, headers and form fields are written as {key, value} pairs.
+        return label, kind_of_key(label) or kind or (OWN_ID if label in ID_KEYS else None)
+    if kind == BARE_NAME and _describes_person(record, key, layout):
+        return key, kinds.NAME
+    return key, kind
+
+
+def is_secret_header(pair: list[Any]) -> bool:
+    """Headers are also written as pairs, which a list of two field names must not pass for."""
+    return (
+        len(pair) == 2
+        and type(pair[0]) is type(pair[1]) is str
+        and _HEADER.fullmatch(pair[0]) is not None
+        and kind_of_key(pair[0]) in (kinds.SECRET, TOKEN)
+        and confirmed(TOKEN, pair[1]) is not None
+    )
+
+
+def _label_of(pair: Json) -> Any:
+    return pair.get("key") or pair.get("name") or pair.get("field") or pair.get("label")
+
+
+def _describes_person(record: Json, name_key: str, layout: Layout) -> bool:
+    """Whether the values beside `name` are a person's, and not a product's or a tool's."""
+    return not PLAIN_WORD.fullmatch(str(record[name_key])) and any(
+        key in _ONLY_OF_A_PERSON
+        or (key == "address" and "@" in str(record[key]))
+        or confirmed(kind_of_key(str(key)) or "", str(record[key]))
+        for key in layout.personal
+    )

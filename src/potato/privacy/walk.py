@@ -1,0 +1,306 @@
+"""One redaction of one JSON value.
+
+The value is copied once. What a key announces is replaced on the way, and the other texts are
+gathered, so that each distinct one is scanned once and all of them are searched together.
+"""
+
+import re
+import string
+from collections.abc import Callable
+from functools import cache
+from itertools import filterfalse
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from potato.errors import TooLargeError
+from potato.jsonio import Json, dumps
+from potato.privacy import placeholders as kinds
+from potato.privacy.keys import confirmed, kind_of_key
+from potato.privacy.known import Known
+from potato.privacy.placeholders import PLACEHOLDER, Found
+from potato.privacy.records import (
+    ID_KEYS,
+    OWN_ID,
+    PLAIN_WORD,
+    is_secret_header,
+    kind_in_record,
+    layout_of,
+)
+from potato.privacy.scan import Scanner, without_overlaps
+
+if TYPE_CHECKING:
+    from potato.privacy.redactor import Redactor
+
+Path = tuple[str, ...]
+
+_FIXED_KEYS = frozenset(
+    ("status", "role", "format", "flags", "outcome_source", "started_at", "ended_at")
+) | {"usage", "coordinates", "success", "source_index"}
+_CERTAIN = (kinds.SECRET, kinds.EMAIL, kinds.PHONE, kinds.ID)
+_PLAIN_ID = re.compile(r"[0-9a-fA-F-]*")
+_HEX_ID = re.compile(r"[0-9a-fA-F]{16}(?:[0-9a-fA-F]{16})?")
+_MEDIA = re.compile(r"data:(?:image|audio|video)/[\w.+-]+;base64,")
+_BASE64 = f"{string.ascii_letters}{string.digits}{string.whitespace}+/=".encode()
+_OPENS_DATA = frozenset('{["d')
+# Text such as `[INFO] started` is told from JSON without the cost of a failed parse.
+_MAY_BE_JSON = re.compile(r"\"|\[\s*+(?:[]\[{\"\d-]|true|false|null)")
+# Decimals keep their spelling when a JSON string is written again.
+_decode = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
+
+
+@cache
+def _scanner(personal: bool) -> Scanner:
+    return Scanner(personal=personal)
+
+
+class _Embedded(msgspec.Struct):
+    """JSON that stands inside a string."""
+
+    text: str
+    original: Any
+    copy: list[Any]
+    written: str | None = None
+
+    def redacted(self) -> str:
+        """The copy in the original's style."""
+        if self.written is None:
+            self.written = self.text if self.copy[0] == self.original else self._write()
+        return self.written
+
+    def _write(self) -> str:
+        compact = dumps(self.copy[0])
+        if "\n" in self.text.strip():
+            return msgspec.json.format(compact, indent=2).decode()
+        return (msgspec.json.format(compact, indent=0) if '": ' in self.text else compact).decode()
+
+
+class Walk:
+    """Replaces first what each value shows by itself, then where those values recur."""
+
+    def __init__(self, redactor: "Redactor", known: Known, *, scans: bool = True) -> None:
+        self.kinds: set[str] = set()
+        self._redactor = redactor
+        self._known = known
+        self._scans = scans
+        self._tracks_paths = bool(redactor.fields or redactor.keep_fields)
+        self._slots: list[tuple[Any, Any, str]] = []
+        """Each text of the copy, after the object or list that holds it and its key there."""
+        self._ids: list[tuple[Json, str, str]] = []
+        self._hex_ids: set[str] = set()
+        self._keys: set[str] = set()
+        self._embedded: dict[str, _Embedded] = {}
+        self._wrappers: list[tuple[Any, Any, _Embedded | None]] = []
+        """Innermost first: strings that hold JSON, and objects whose keys may have to change."""
+
+    def run(self, value: Any, *, shaped: bool = False) -> Any:
+        """The value, redacted. A `shaped` one is a trace."""
+        top = [value]
+        try:
+            if shaped:
+                top[0] = self._record(value, ())
+                self._replace_in_ids()
+            else:
+                self._visit(top, 0, None, ())
+            changes = self._changes(self._keys.union(map(itemgetter(2), self._slots)))
+            if self.kinds:
+                self._apply(changes)
+        except RecursionError:
+            raise TooLargeError("the data is nested too deeply to be redacted.") from None
+        return top[0]
+
+    def _record(self, record: Json, path: Path) -> Json:
+        """A trace, step or span: its own keys and fixed words stay, whatever the options say."""
+        copy = dict(record)
+        for key, value in record.items():
+            if key in _FIXED_KEYS or (key == "type" and PLAIN_WORD.fullmatch(value)):
+                continue
+            if key in ID_KEYS:
+                self._ids.append((copy, key, value))
+            elif key in ("steps", "spans"):
+                copy[key] = [self._record(part, (key,)) for part in value]
+            elif key in ("metadata", "extra", "browser"):
+                copy[key] = self._object(value, None, (*path, key))
+            elif key == "tools":
+                copy[key] = [self._object(tool, None, (key,)) for tool in value]
+            elif type(value) is str and value[:1] not in _OPENS_DATA and not self._tracks_paths:
+                self._slots.append((copy, key, value))
+            else:
+                self._visit(copy, key, None, (*path, key))
+        return copy
+
+    def _visit(self, holder: Any, key: Any, kind: str | None, path: Path) -> None:
+        value = holder[key]
+        if self._tracks_paths and path and value is not None and self._by_path(holder, key, path):
+            return
+        if isinstance(value, str):
+            if kind and (replaced := self._under_key(value, kind)):
+                holder[key] = replaced
+            elif not (value[:1] in _OPENS_DATA and self._data(holder, key, kind, path)):
+                self._slots.append((holder, key, value))
+        elif isinstance(value, dict):
+            holder[key] = self._object(value, kind, path)
+        elif isinstance(value, list | tuple):
+            holder[key] = copy = list(value)
+            if kind is None and is_secret_header(copy):
+                self._visit(copy, 1, kind_of_key(copy[0]), path)
+            else:
+                for index in range(len(copy)):
+                    self._visit(copy, index, kind, path)
+        elif kind and type(value) is int and (kind != kinds.ORDER or value > 999):
+            holder[key] = self._under_key(str(value), kind) or value
+
+    def _object(self, record: Json, parent: str | None, path: Path) -> Json:
+        copy = dict(record)
+        layout = layout_of(parent, tuple(record))
+        telling, tracks_paths = layout.telling, self._tracks_paths
+        slots, hex_ids = self._slots, self._hex_ids
+        for key, value in record.items():
+            if key in telling:
+                name, kind = key, telling[key]
+                if key in layout.dependent:
+                    name, kind = kind_in_record(record, key, layout)
+                if kind != OWN_ID:
+                    self._visit(copy, key, kind, (*path, name) if tracks_paths else path)
+                    continue
+                if type(value) is str and (value in hex_ids or _HEX_ID.fullmatch(value)):
+                    hex_ids.add(value)
+                    continue
+            if tracks_paths:
+                self._visit(copy, key, None, (*path, str(key)))
+            elif type(value) is str:
+                if not (value[:1] in _OPENS_DATA and self._data(copy, key, None, path)):
+                    slots.append((copy, key, value))
+            elif type(value) is dict:
+                copy[key] = self._object(value, None, path)
+            elif type(value) is not int:
+                self._visit(copy, key, None, path)
+        if layout.free_keys:
+            self._keys |= layout.free_keys
+            self._wrappers.append((copy, None, None))
+        return copy
+
+    def _data(self, holder: Any, key: Any, kind: str | None, path: Path) -> bool:
+        """Take in a string that holds JSON or an image. False if it is prose after all."""
+        text = holder[key]
+        if text[0] != "{" and not _MAY_BE_JSON.match(text):
+            return text[0] == "d" and _is_media(text)
+        is_plain = kind is None and not self._tracks_paths
+        if not is_plain or (embedded := self._embedded.get(text)) is None:
+            try:
+                value = _decode(text)
+            except (msgspec.DecodeError, UnicodeError):
+                return False
+            embedded = _Embedded(text, value, [value])
+            self._visit(embedded.copy, 0, kind, path)
+            if is_plain:
+                self._embedded[text] = embedded
+        self._wrappers.append((holder, key, embedded))
+        return True
+
+    def _by_path(self, holder: Any, key: Any, path: Path) -> bool:
+        """Apply the user's `keep_fields` and `fields`. False if neither names this path."""
+        dotted, redactor, value = "." + ".".join(path), self._redactor, holder[key]
+        if redactor.keep_fields and redactor.keep_fields.match(dotted):
+            holder[key] = redactor.secrets_only().value({path[-1]: value}).popitem()[1]
+            self.kinds.update([kinds.SECRET] if holder[key] != value else [])
+        elif redactor.fields and redactor.fields.match(dotted):
+            text = value if isinstance(value, str) else dumps(value).decode()
+            holder[key] = value if PLACEHOLDER.fullmatch(text) else self._replace(kinds.FIELD, text)
+        else:
+            return False
+        return True
+
+    def _under_key(self, value: str, kind: str) -> str | None:
+        if not self._scans or not value or value[0] in "{[":
+            return None
+        if "[" in value and PLACEHOLDER.search(value):
+            return None
+        if value.startswith(("Bearer ", "Basic ")) and kind != kinds.NAME:
+            scheme, _, credential = value.partition(" ")
+            return f"{scheme} {self._under_key(credential, kinds.SECRET) or credential}"
+        sure = confirmed(kind, value)
+        if sure is None or not (sure == kinds.SECRET or self._redactor.personal):
+            return None
+        return self._replace(sure, value)
+
+    def _replace_in_ids(self) -> None:
+        """Ids tie a trace together, so only what is certainly sensitive is replaced in them."""
+        ids = {value for _, _, value in self._ids}
+        found = _scanner(self._redactor.personal).find(list(filterfalse(_PLAIN_ID.fullmatch, ids)))
+        for holder, key, value in self._ids if found else ():
+            certain = [one for one in found.get(value, ()) if one.kind in _CERTAIN]
+            # Even a secret is keyed here, or two ids could become one.
+            holder[key] = _spliced(value, certain, self._redactor.placeholders.keyed)
+
+    def _changes(self, texts: set[str]) -> dict[str, str]:
+        """What each text that changes becomes."""
+        changes = self._replaced(self._scan(texts)) if self._scans else {}
+        if self._known:
+            now = texts.difference(changes).union(changes.values())
+            self._known.recover(now, self._redactor.placeholders)
+            self._scans = False
+            again = self._replaced(self._known.find(now))
+            changes = again | {text: again.get(new, new) for text, new in changes.items()}
+        return changes
+
+    def _scan(self, texts: set[str]) -> dict[str, list[Found]]:
+        found = _scanner(self._redactor.personal).find(texts)
+        for kind, pattern in self._redactor.patterns:
+            for text in texts:
+                spans = (
+                    match.span(1 if match.lastindex else 0) for match in pattern.finditer(text)
+                )
+                if more := [Found(start, end, kind) for start, end in spans if start < end]:
+                    found[text] = found.get(text, []) + more
+        if self._redactor.personal:
+            marked = "\n".join([text for text in texts if "_" in text and "[" in text])
+            self._known.placeholders.update(PLACEHOLDER.findall(marked))
+        return found
+
+    def _replaced(self, found: dict[str, list[Found]]) -> dict[str, str]:
+        # In a fixed order, since a value found as two kinds recurs as the first.
+        return {text: _spliced(text, found[text], self._replace) for text in sorted(found)}
+
+    def _replace(self, kind: str, value: str) -> str:
+        redactor = self._redactor
+        if redactor.exceptions and redactor.exceptions.match(value):
+            return value
+        self.kinds.add(kind)
+        if self._scans:
+            self._known.add(kind, value, redactor.placeholders)
+        return redactor.placeholders.of(kind, value)
+
+    def _apply(self, changes: dict[str, str]) -> None:
+        for holder, key, text in self._slots:
+            if text in changes:
+                holder[key] = changes[text]
+        renamed = {key: changes[key] for key in self._keys.intersection(changes)}
+        for holder, key, embedded in self._wrappers:
+            if embedded:
+                holder[key] = embedded.redacted()
+            elif renamed:
+                _rename(holder, renamed)
+
+
+def _is_media(text: str) -> bool:
+    head = _MEDIA.match(text) if text.isascii() else None
+    return head is not None and not text[head.end() :].encode().translate(None, _BASE64)
+
+
+def _rename(record: Json, names: dict[str, str]) -> None:
+    entries = list(record.items())
+    record.clear()
+    for key, value in entries:
+        name = names.get(key, key)
+        # Two secrets have one replacement, and neither key may overwrite the other.
+        record[f"{name} {len(record)}" if name in record else name] = value
+
+
+def _spliced(text: str, found: list[Found], replace: Callable[[str, str], str]) -> str:
+    parts, at = [], 0
+    for start, end, kind in without_overlaps(text, found):
+        parts += [text[at:start], replace(kind, text[start:end])]
+        at = end
+    return "".join(parts) + text[at:]
