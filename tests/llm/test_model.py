@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from potato.llm import Image, Message, Model, ModelError, ModelOptions, Request, recent
@@ -139,3 +141,12 @@ def test_a_real_server_streams_a_reply(ollama, provider):
     reply = model.reply(HELLO, pieces.append)
     assert "".join(pieces) == reply.message.text != ""
     assert 0 < model.reply(HELLO).output_tokens <= 4
+
+
+@every_provider
+def test_one_connection_serves_calls_from_any_loop(provider):
+    with ScriptedModel(Say("Hi")) as server:
+        model = Model(server.options(provider))
+        replies = [model.reply(HELLO), *(asyncio.run(model.areply(HELLO)) for _ in range(2))]
+    assert [reply.message.text for reply in replies] == ["Hi"] * 3
+    assert len(server.connections) == 1

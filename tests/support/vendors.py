@@ -53,6 +53,7 @@ class ScriptedModel:
     def __init__(self, *script):
         self.script = list(script)
         self.requests = []
+        self.connections = set()
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.owner = self
@@ -85,6 +86,8 @@ class ScriptedModel:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def log_message(self, *args):
         pass
 
@@ -93,6 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
         vendor = _VENDORS[self.path.partition("?")[0]]
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         owner.requests.append(body)
+        owner.connections.add(self.client_address)
         entry = self._refusal(vendor, body) or owner.next(body)
         if isinstance(entry, Hang):
             owner.closing.wait()
@@ -108,8 +112,9 @@ class _Handler(BaseHTTPRequestHandler):
             for piece in vendor.stream(entry):
                 self._write(piece)
         else:
-            self._start(200, "application/json")
-            self._write(json.dumps(vendor.whole(entry)))
+            whole = json.dumps(vendor.whole(entry))
+            self._start(200, "application/json", length=len(whole))
+            self._write(whole)
 
     def _refusal(self, vendor, body):
         sent = self.headers.get("x-api-key") or self.headers.get("Authorization", "").removeprefix(
@@ -121,8 +126,9 @@ class _Handler(BaseHTTPRequestHandler):
             return Fail(404, f"model: {RETIRED}")
         return vendor.refusal(body)
 
-    def _start(self, status, content_type, retry_after=None):
+    def _start(self, status, content_type, retry_after=None, length=None):
         self.send_response(status)
+        self.send_header(*(("Content-Length", length) if length else ("Connection", "close")))
         self.send_header("Content-Type", content_type)
         if retry_after is not None:
             self.send_header("Retry-After", str(retry_after))

@@ -1,6 +1,8 @@
 """Asking an agent on the user's own server, for a chat or a replay."""
 
+import ssl
 from collections.abc import Mapping
+from functools import cache
 
 from potato.agents.turns import Setback
 from potato.jsonio import Json, dumps, loads
@@ -20,6 +22,14 @@ async def post(url: str, headers: Mapping[str, str], body: Json, block: str) -> 
     return reply
 
 
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Reading them is nearly all that a new client costs."""
+    import httpx
+
+    return httpx.create_ssl_context()
+
+
 async def _fetch(url: str, headers: Mapping[str, str], body: Json, keys: str) -> bytes:
     import httpx
 
@@ -28,7 +38,7 @@ async def _fetch(url: str, headers: Mapping[str, str], body: Json, keys: str) ->
         sent = httpx.Headers({"Content-Type": "application/json"})
         sent.update(headers)
         async with (
-            httpx.AsyncClient(timeout=None, headers=sent) as client,
+            httpx.AsyncClient(timeout=None, headers=sent, verify=_certificates()) as client,
             client.stream("POST", url, content=dumps(body)) as response,
         ):
             if not response.is_success:

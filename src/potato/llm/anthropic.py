@@ -27,6 +27,14 @@ _STOPS: dict[str, Stop] = {
 
 
 class Client(Vendor):
+    def _connect(self) -> anthropic.AsyncAnthropic:
+        return anthropic.AsyncAnthropic(
+            api_key=self.key or "none",
+            base_url=self.options.base_url,
+            max_retries=0,
+            timeout=self.options.timeout + 1,
+        )
+
     async def _send(self, request: Request, on_text: OnText | None) -> Reply:
         options = self.options
         if options.temperature is not None:
@@ -42,18 +50,12 @@ class Client(Vendor):
             body["tools"] = [_tool(tool_schema(tool)) for tool in request.tools]
         if request.schema:
             body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
-        async with anthropic.AsyncAnthropic(
-            api_key=self.key or "none",
-            base_url=options.base_url,
-            max_retries=0,
-            timeout=options.timeout + 1,
-        ) as client:
-            if on_text is None:
-                return _reply(await client.messages.create(**body))
-            async with client.messages.stream(**body) as stream:
-                async for text in stream.text_stream:
-                    on_text(text)
-                return _reply(await stream.get_final_message())
+        if on_text is None:
+            return _reply(await self.sdk.messages.create(**body))
+        async with self.sdk.messages.stream(**body) as stream:
+            async for text in stream.text_stream:
+                on_text(text)
+            return _reply(await stream.get_final_message())
 
     def _translated(self, error: Exception) -> VendorError | None:
         if not isinstance(error, anthropic.APIStatusError):

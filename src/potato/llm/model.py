@@ -4,17 +4,18 @@ import asyncio
 import logging
 import os
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib import import_module
 
 from potato.errors import MissingExtraError
+from potato.llm import loop
 from potato.llm.messages import Failure, ModelError, OnText, Reply, Request, results_first
 from potato.llm.options import ModelOptions
 from potato.llm.vendor import Vendor, VendorError
 
 _KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 _TOO_LONG = re.compile(r"context.(?:length|window|size)|too long|too many tokens", re.IGNORECASE)
+_UNSET = re.compile(r"\$\{(\w+)\}")
 _MASKED_KEY = re.compile(r"\bsk-[\w*.-]+")
 _log = logging.getLogger(__name__)
 
@@ -25,6 +26,11 @@ class Model:
     def __init__(self, options: ModelOptions, place: str = "model") -> None:
         self.options = options
         self._place = place
+        for key, value in options:
+            if isinstance(value, str) and (unset := _UNSET.search(value)):
+                raise ModelError(
+                    "auth", f"the environment variable {unset[1]} is not set, for `{place}.{key}`."
+                )
         variable = _KEY_VARIABLES.get(options.provider, "")
         self._key = (options.api_key or os.environ.get(variable, "")).strip()
         if variable and not self._key and not options.base_url:
@@ -39,16 +45,28 @@ class Model:
 
     def reply(self, request: Request, on_text: OnText | None = None) -> Reply:
         """Wait for one reply. `on_text` gets its text piece by piece. Raises ModelError."""
+        pending = loop.submit(self._in_time(request, on_text))
         try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            return asyncio.run(self.areply(request, on_text))
-        # A notebook's loop is already running, and cannot be entered a second time.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(self.reply, request, on_text).result()
+            return pending.result()
+        finally:
+            pending.cancel()
 
     async def areply(self, request: Request, on_text: OnText | None = None) -> Reply:
-        """As `reply`. Cancelling the task closes the connection."""
+        """As `reply`. Cancelling the task closes the connection, and `on_text` hears no more."""
+        here = asyncio.get_running_loop()
+
+        def show(text: str) -> None:
+            if on_text and not waiting.cancelled():
+                on_text(text)
+
+        def pass_on(text: str) -> None:
+            here.call_soon_threadsafe(show, text)
+
+        work = self._in_time(request, pass_on if on_text else None)
+        waiting = asyncio.wrap_future(loop.submit(work))
+        return await waiting
+
+    async def _in_time(self, request: Request, on_text: OnText | None) -> Reply:
         request = replace(request, messages=results_first(request.messages))
         try:
             async with asyncio.timeout(self.options.timeout) as limit:

@@ -1,6 +1,7 @@
 """Ollama's own chat API, which alone can set the size of the context."""
 
 import os
+from contextlib import aclosing
 from typing import Any
 
 import ollama
@@ -19,6 +20,10 @@ from potato.llm.vendor import Vendor, VendorError
 
 
 class Client(Vendor):
+    def _connect(self) -> ollama.AsyncClient:
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else None
+        return ollama.AsyncClient(self.options.base_url, headers=headers)
+
     async def _send(self, request: Request, on_text: OnText | None) -> Reply:
         options = self.options
         turns: list[Json] = (
@@ -38,15 +43,14 @@ class Client(Vendor):
         }
         if options.temperature is not None:
             body["options"]["temperature"] = options.temperature
-        headers = {"Authorization": f"Bearer {self.key}"} if self.key else None
-        async with ollama.AsyncClient(options.base_url, headers=headers) as client:
-            if on_text is None:
-                return _reply([await client.chat(**body)])
-            parts = []
-            async for part in await client.chat(**body, stream=True):
+        if on_text is None:
+            return _reply([await self.sdk.chat(**body)])
+        parts = []
+        async with aclosing(await self.sdk.chat(**body, stream=True)) as stream:
+            async for part in stream:
                 parts.append(part)
                 on_text(part.message.content or "")
-            return _reply(parts)
+        return _reply(parts)
 
     def _translated(self, error: Exception) -> VendorError | None:
         if not isinstance(error, ollama.ResponseError):

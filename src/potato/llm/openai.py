@@ -36,27 +36,30 @@ class Client(Vendor):
         super().__init__(options, key, leave_out)
         self._refused: set[str] = set()
 
-    async def _send(self, request: Request, on_text: OnText | None) -> Reply:
+    def _connect(self) -> openai.AsyncOpenAI:
         url = self.options.base_url
         if url and not urlsplit(url).path.strip("/"):
             url = url.rstrip("/") + "/v1"
-        body, parts = self._body(request), _Parts()
-        async with openai.AsyncOpenAI(
+        return openai.AsyncOpenAI(
             api_key=self.key or "none", base_url=url, max_retries=0, timeout=None
-        ) as client:
-            if on_text is None:
-                answer = await client.chat.completions.create(**body)
-                parts.add(answer.choices[0].message, answer.choices[0].finish_reason or "stop")
-                return self._checked(parts.reply(answer.usage))
-            if "stream_options" not in self._refused:
-                body["stream_options"] = {"include_usage": True}
-            usage = None
-            async for chunk in await client.chat.completions.create(**body, stream=True):
+        )
+
+    async def _send(self, request: Request, on_text: OnText | None) -> Reply:
+        body, parts = self._body(request), _Parts()
+        if on_text is None:
+            answer = await self.sdk.chat.completions.create(**body)
+            parts.add(answer.choices[0].message, answer.choices[0].finish_reason or "stop")
+            return self._checked(parts.reply(answer.usage))
+        if "stream_options" not in self._refused:
+            body["stream_options"] = {"include_usage": True}
+        usage = None
+        async with await self.sdk.chat.completions.create(**body, stream=True) as stream:
+            async for chunk in stream:
                 usage = chunk.usage or usage
                 for choice in chunk.choices or ():
                     parts.add(choice.delta, choice.finish_reason)
                     on_text(choice.delta.content or "")
-            return self._checked(parts.reply(usage))
+        return self._checked(parts.reply(usage))
 
     def _checked(self, reply: Reply) -> Reply:
         """Some imitations ignore the limit's new name without a word. Use the old one next time."""

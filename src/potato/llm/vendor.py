@@ -1,9 +1,13 @@
 """What each vendor's client does for `Model`."""
 
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+from potato.llm import loop
 from potato.llm.messages import OnText, Reply, Request
 from potato.llm.options import ModelOptions
 
@@ -34,6 +38,13 @@ class Vendor(ABC):
         self.key = key
         self.leave_out = leave_out
 
+    @cached_property
+    def sdk(self) -> Any:
+        """The SDK's client, which keeps its connections from one call to the next."""
+        client = self._connect()
+        weakref.finalize(self, lambda: loop.submit(client.close())).atexit = False
+        return client
+
     async def send(self, request: Request, on_text: OnText | None) -> Reply:
         """One try. Raises VendorError."""
         try:
@@ -49,6 +60,9 @@ class Vendor(ABC):
     def adapt(self, error: VendorError) -> str | None:
         """Stop sending the parameter that the server refused, and return its name."""
         return None
+
+    @abstractmethod
+    def _connect(self) -> Any: ...
 
     @abstractmethod
     async def _send(self, request: Request, on_text: OnText | None) -> Reply: ...

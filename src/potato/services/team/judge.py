@@ -1,7 +1,6 @@
 """Having a model label the queue. A run can be stopped, and takes up where it left off."""
 
 import hashlib
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -57,8 +56,7 @@ class Judge:
         self._model = options.model
         self._instructions = options.instructions or project.options.annotation_instructions
         self._schemes = _chosen(project, options.questions)
-        self._local = threading.local()
-        self._consultant()  # A missing key or extra is reported before any work.
+        self._consultant = Consultant(self._model, "judge.model", None)
         settings = options.model.model_dump(include={"provider", "model", "temperature"})
         self._setups = {
             scheme.name: hashlib.sha256(
@@ -123,7 +121,7 @@ class Judge:
         for scheme in self._missing(sheet):
             try:
                 answer, reason = answer_question(
-                    self._consultant(), self._project.form, scheme, item, self._instructions
+                    self._consultant, self._project.form, scheme, item, self._instructions
                 )
             except ModelError as error:
                 result.errors.append(error)
@@ -134,12 +132,6 @@ class Judge:
                 label = ModelLabel(*about, answer, reason, sheet.row.revision, timestamp())
                 result.labels.append(label)
         return result
-
-    def _consultant(self) -> Consultant:
-        if not hasattr(self._local, "consultant"):
-            self._local.consultant = Consultant(self._model, "judge.model", None)
-        consultant: Consultant = self._local.consultant
-        return consultant
 
 
 def _chosen(project: Project, names: list[str]) -> list[Scheme]:
