@@ -92,6 +92,50 @@ def test_view_lists_every_log_in_a_folder_and_leaves_nothing_behind(tmp_path):
     assert set(tmp_path.rglob("*")) == before
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "ids"),
+    [
+        ("a.csv", 'id,ask,turns\n007,Where is it?,"[{""role"": ""user""}]"\n007,And?,\n', ["007"]),
+        ("a.tsv", "ask\tturns\nWhere is it?\tx\nAnd?\ty\n", ["a.tsv:2"]),
+        ("a.jsonl", '{"ask": "Where is it?", "turns": 1}\n{"ask": "And?"}\n', ["a.jsonl:1"]),
+    ],
+)
+def test_view_opens_plain_rows_with_or_without_ids(tmp_path, name, text, ids):
+    (tmp_path / name).write_text(text)
+    with Server(name, command="view", cwd=tmp_path) as server:
+        client = server.anonymous()
+        eventually(lambda: not client.get("/api/progress").json()["loading"])
+        entries = client.get("/api/queue").json()["items"]
+        assert [entry["title"] for entry in entries] == ["Where is it?", "And?"]
+        assert [entries[0]["item_id"]] == ids
+        fields = client.get(item_url(ids[0])).json()["view"]["fields"]
+        assert [field["key"] for field in fields][-2:] == ["ask", "turns"]
+        assert ("steps" in fields[-1]) == (name == "a.csv")
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.parametrize("block", ["judge", "graders", "agent_proxy"])
+def test_an_unset_variable_stops_only_the_commands_that_use_it(tmp_path, block):
+    model = {"provider": "ollama", "model": "${NOT_SET_ANYWHERE}"}
+    options, user = {
+        "judge": ({"model": model}, ["judge"]),
+        "graders": ([{"type": "judge", "rubric": "relevance", "model": model}], ["grade"]),
+        "agent_proxy": ({"type": "openai", "api_key": "${NOT_SET_ANYWHERE}"}, ["start", "-p", 0]),
+    }[block]
+    question = {"annotation_type": "radio", "name": "q", "description": "?", "labels": ["a", "b"]}
+    config = write_project(
+        tmp_path, [minimal_trace("t")], annotation_schemes=[question], **{block: options}
+    )
+    for command in ("export", "report"):
+        assert potato(command, config).returncode == 0
+    for command, status in ((user, 2), (["validate"], 0 if block == "judge" else 2)):
+        done = potato(*command, config)
+        assert done.returncode == status and "NOT_SET_ANYWHERE is not set" in done.stderr
+    if block == "judge":
+        with Server(config) as server:
+            assert server.anonymous().get("/healthz").status_code == 200
+
+
 def test_a_watched_folder_is_collected_while_the_server_runs(tmp_path):
     options = {"data_directory": "inbox", "watch_data_directory": True, "watch_poll_interval": 0.1}
     with Server(write_project(tmp_path, **options)) as server:

@@ -14,14 +14,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     config = load_config(args.config)
-    for warning in config.warnings:
+    config.check_for_serving()
+    warnings = [*config.warnings, *config.unset.values()]
+    for warning in warnings:
         say(f"warning: {warning}")
     report = check_data(config)
     for warning in report.warnings:
         say(f"warning: {warning}")
     for error in report.errors:
         say(f"error: {error}")
-    warnings = [*config.warnings, *report.warnings]
+    warnings += report.warnings
     if args.json:
         print_json({"items": report.items, "errors": report.errors, "warnings": warnings})
     else:

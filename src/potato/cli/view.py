@@ -6,6 +6,7 @@ from potato.cli.console import say
 from potato.cli.local import add_local_arguments, listen_locally, serve_locally
 from potato.cli.sources import Sources, add_source_arguments
 from potato.services import ingest
+from potato.services.rows import row_files, rows_project
 from potato.services.scratch import scratch_project
 
 
@@ -19,12 +20,15 @@ def run(args: argparse.Namespace) -> int:
         if sources.project:
             serve_locally(sources.project, listener, args)
             return 0
+        name = ", ".join(Path(one).resolve().name for one in args.source[:3])
+        if not args.input_format and (files := row_files(args.source)):
+            with rows_project(name, files, lambda problem: say(f"warning: {problem}")) as project:
+                serve_locally(project, listener, args)
+            return 0
         traces = sources.traces_with_folders()
         if (first := next(traces, None)) is None:
             return 1
-        with scratch_project(
-            ", ".join(Path(one).resolve().name for one in args.source[:3])
-        ) as project:
+        with scratch_project(name) as project:
 
             def fill() -> None:
                 stopping = project.loading.stopping

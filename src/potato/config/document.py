@@ -53,9 +53,9 @@ class Document:
                     return path
         return ()
 
-    def expand_variables(self, keys: Collection[str]) -> list[str]:
-        """Fill in `${NAME}` under these top-level keys. Returns an error for each unset name."""
-        errors: list[str] = []
+    def expand_variables(self, keys: Collection[str]) -> dict[KeyPath, str]:
+        """Fill in `${NAME}` under these top-level keys. An unset name stays, and gets an error."""
+        errors: dict[KeyPath, str] = {}
 
         def expand(value: Any, path: KeyPath) -> Any:
             if isinstance(value, dict):
@@ -69,14 +69,15 @@ class Document:
         def look_up(match: re.Match[str], path: KeyPath) -> str:
             value = os.environ.get(match[1], match[2])
             if value is None:
-                errors.append(
+                errors[path] = (
                     f"{self.place(path)}: the environment variable {match[1]} is not set. "
                     f"Set it, or give a default as ${{{match[1]}:-VALUE}}."
                 )
+                return match[0]
             return value or match[2] or ""
 
-        for key in keys:
-            if key in self.data:
+        for key in self.data:
+            if key in keys:
                 self.data[key] = expand(self.data[key], (key,))
         return errors
 

@@ -24,6 +24,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 # Text that annotators read is taken literally, so that it can show `${HOME}`.
 _LITERAL = {"annotation_schemes", "annotation_instructions", "instance_display"}
+_LIVE_BLOCKS = {"agent_proxy", "live_agent", "live_coding_agent"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class LoadedConfig:
     warnings: list[str]
     live_fields: list[Display]
     """The fields whose value is each annotator's own run."""
+    unset: Mapping[KeyPath, str]
+    """An error for each unset variable that only a server, or a call to a model, needs."""
+
+    def check_for_serving(self) -> None:
+        """A server may call any agent or model but the `judge`."""
+        _raise([error for path, error in self.unset.items() if path[0] != "judge"])
 
     @property
     def output_dir(self) -> Path:
@@ -66,7 +73,8 @@ def config_from_mapping(data: Json, folder: Path) -> LoadedConfig:
 
 
 def _build(document: Document, folder: Path, *, expand: bool = True) -> LoadedConfig:
-    _raise(document.expand_variables(set(Config.model_fields) - _LITERAL) if expand else [])
+    unset = document.expand_variables(set(Config.model_fields) - _LITERAL) if expand else {}
+    _raise([error for path, error in unset.items() if not _can_wait(path)])
     errors: list[str] = []
     # A key with nothing after it, as when its entries are commented out, keeps its default.
     data = {key: value for key, value in document.data.items() if value is not None}
@@ -80,13 +88,22 @@ def _build(document: Document, folder: Path, *, expand: bool = True) -> LoadedCo
         fields = _typed(fields, "type", DISPLAYS, document, ("instance_display", "fields"), errors)
         data["instance_display"] = {**display, "fields": fields}
     options = _validate(Config, data, document, (), errors)
-    _raise(errors)
+    # A number or a choice cannot wait for its variable.
+    _raise(errors and [*unset.values(), *errors])
     assert options is not None
     warnings = [*unknown_keys(options, document), *_unsupported(options, document)]
     task_dir = (folder / Path(options.task_dir).expanduser()).resolve()
     warnings += check_live_fields(options, document)
     form = _form(options, document)
-    return LoadedConfig(options, form, document, task_dir, warnings, live_fields(options))
+    return LoadedConfig(options, form, document, task_dir, warnings, live_fields(options), unset)
+
+
+def _can_wait(path: KeyPath) -> bool:
+    """Whether an option is a live agent's, or a model's. `Model` refuses an unset variable."""
+    match path:
+        case ("judge", "model", _) | ("graders" | "agents", _, "model", _) | ("suspect_model", _):
+            return True
+    return path[0] in _LIVE_BLOCKS
 
 
 def _typed(

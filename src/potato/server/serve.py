@@ -12,6 +12,8 @@ from types import FrameType
 
 import uvicorn
 
+from potato.cluster import cores
+from potato.crew import Crew
 from potato.errors import PotatoError
 from potato.server.app import create_app
 from potato.services.background import Background
@@ -19,6 +21,7 @@ from potato.services.project import Project
 from potato.store.accounts import User
 
 _STOP_SECONDS = 10
+_MAX_INGEST_PROCESSES = 2
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -56,6 +59,7 @@ def serve(
     fill: Callable[[], None] | None = None,
 ) -> None:
     """Serve until SIGINT or SIGTERM; then finish the requests under way and the exports."""
+    project.config.check_for_serving()
     loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
     app = create_app(project, loopback=loopback, local_user=local_user)
     config = uvicorn.Config(
@@ -68,6 +72,7 @@ def serve(
         timeout_keep_alive=65,
         timeout_graceful_shutdown=_STOP_SECONDS,
     )
+    project.crew = Crew(min(cores() - 1, _MAX_INGEST_PROCESSES))
     server = _Server(config, project)
     # uvicorn raises the signal again once it has stopped, which must not cut the clean-up short.
     for number in (signal.SIGINT, signal.SIGTERM):

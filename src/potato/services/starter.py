@@ -19,6 +19,7 @@ from potato.trace_converter.inputs import find_inputs
 _ITEMS_A_FILE = 50
 _FILES = 50
 _ID_KEYS = ("id", "trace_id", "instance_id", "item_id", "uid", "uuid", "_id", "key", "name")
+_TURN_KEYS = {"speaker", "role", "thought", "action", "action_type", "content"}
 _LIKE_AN_ID = re.compile(
     r"(?i:(?:^|[ _.-])(?:id|idx|index|no\.?|number)$)|[a-z]I[Dd]$|^#$|编号|序号"
 )
@@ -109,8 +110,8 @@ def write_starter(sources: Sequence[str], folder: Path) -> Starter:
             lengths.update({key: len(str(item.own[key])) for key in item.own if key != id_key})
         shown = [key for key in found[0].own if key in dict(lengths.most_common(4))] or [id_key]
         text_key = shown[0]
-        fields = "".join(_field(key, "text", key) for key in shown)
-        step_question, summary = "", "plain items, shown as text"
+        fields = "".join(_field(key, display_for(found[0].own.get(key)), key) for key in shown)
+        step_question, summary = "", "plain items"
     text = _HEAD.format(
         name=_quoted(Path(sources[0]).resolve().stem.replace("_", " ") or "Agent traces"),
         files="\n".join(f"  - {_quoted(path)}" for path in paths),
@@ -120,6 +121,13 @@ def write_starter(sources: Sequence[str], folder: Path) -> Starter:
         step_question=step_question,
     )
     return Starter(text, summary)
+
+
+def display_for(value: object) -> str:
+    """The display for a plain item's value: a list of turns is shown as steps."""
+    turns = value if isinstance(value, list) else []
+    are_turns = all(isinstance(turn, dict) and not _TURN_KEYS.isdisjoint(turn) for turn in turns)
+    return "auto" if turns and are_turns else "text"
 
 
 def _read_some(paths: list[str], folder: Path) -> tuple[str, list[Item]]:
