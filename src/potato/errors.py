@@ -42,6 +42,11 @@ class TooLargeError(InputError):
 class RateLimitError(PotatoError):
     """The caller has used up an allowance of attempts, steps or time."""
 
+    def __init__(self, message: str, retry_after: int | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        """The seconds to wait. None where the allowance does not come back."""
+
 
 class UnavailableError(PotatoError):
     """The store is busy, full or out of reach. The same request may succeed later."""

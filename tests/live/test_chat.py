@@ -90,6 +90,7 @@ def test_max_steps_holds_against_messages_sent_at_once(site):
         replies = list(threads.map(ana.say, "abcdef"))
     assert sorted(reply.status_code for reply in replies) == [200] * 3 + [429] * 3
     assert "max_steps" in refusal(ana.say("g"), 429)
+    assert "Retry-After" not in ana.say("g").headers
     assert [step["type"] for step in ana.steps] == ["user", "answer"] * 3
 
 
@@ -98,6 +99,7 @@ def test_the_rate_is_an_annotators_over_all_items_and_outlasts_a_restart(site):
     assert [LiveRun(ana.client, name).say("hi").status_code for name in "ab"] == [200, 200]
     ana = LiveRun(site.start().client("ana"))
     assert "rate_limit_per_minute" in refusal(ana.say("hi"), 429)
+    assert 1 <= int(ana.say("hi").headers["Retry-After"]) <= 60
     assert len(ana.steps) == 2
     assert LiveRun(site.client("bo")).say("hi").status_code == 200
 

@@ -48,6 +48,7 @@ def test_guessing_is_throttled_and_names_no_users(sqlite_site):
     register(client, "kim")
     wrong = [login(client, "kim", "guess") for _ in range(6)]
     assert [reply.status_code for reply in wrong] == [401] * 5 + [429]
+    assert 1 <= int(wrong[-1].headers["Retry-After"]) <= 60
     assert login(client, "nobody").json() == wrong[0].json()
 
 

@@ -74,10 +74,17 @@ def error_reply(status: int, message: str) -> Response:
     return Reply(body, status, headers_for(status))
 
 
+def failure_reply(error: errors.PotatoError) -> Response:
+    reply = error_reply(status_of(error), public_message(error))
+    if isinstance(error, errors.RateLimitError) and error.retry_after is not None:
+        reply.headers["Retry-After"] = str(error.retry_after)
+    return reply
+
+
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(errors.PotatoError)
     async def expected(_request: Request, error: errors.PotatoError) -> Response:
-        return error_reply(status_of(error), public_message(error))
+        return failure_reply(error)
 
     @app.exception_handler(OSError)
     async def disk(_request: Request, error: OSError) -> Response:

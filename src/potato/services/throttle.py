@@ -31,7 +31,7 @@ class Throttle:
                 recent.popleft()
             if len(recent) >= self._limit:
                 wait = math.ceil(recent[0] + self._seconds - now)
-                raise RateLimitError(f"Too many attempts. Try again in {wait} seconds.")
+                raise RateLimitError(f"Too many attempts. Try again in {wait} seconds.", wait)
             recent.append(now)
 
     def forgive(self, key: str) -> None:

@@ -34,7 +34,7 @@ from potato.store.live import LiveRun
 from potato.trace import Step
 
 _MINUTE = 60
-_SANDBOX_LIMITS = ("request_timeout_seconds", "max_session_seconds")
+_WAIT_AFTER = {"request_timeout_seconds": 1, "max_session_seconds": None}
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,11 @@ def _check_limits(limits: ChatLimits, turns: int, age: float) -> None:
 
 def _check_rate(limits: ChatLimits, sent: list[float], now: float) -> None:
     if len(sent) >= (most := limits.rate_limit_per_minute):
+        wait = math.ceil(sent[-most] + _MINUTE - now)
         raise RateLimitError(
             f"You have reached the limit of {counted(most, 'message')} a minute "
-            f"(`rate_limit_per_minute`). Wait {math.ceil(sent[-most] + _MINUTE - now)} s."
+            f"(`rate_limit_per_minute`). Wait {wait} s.",
+            wait,
         )
 
 
@@ -214,7 +216,9 @@ class _Exchange:
 
     def _as_error(self, setback: Setback) -> PotatoError:
         message = recording.without_keys(self._project, str(setback))
-        return (RateLimitError if setback.kind in _SANDBOX_LIMITS else UnavailableError)(message)
+        if setback.kind in _WAIT_AFTER:
+            return RateLimitError(message, _WAIT_AFTER[setback.kind])
+        return UnavailableError(message)
 
     def _as_stored(self, reply: Reply, index: int) -> ChatReply:
         with self._project.database.read() as db:

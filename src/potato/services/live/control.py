@@ -117,7 +117,8 @@ def _admit(watch: Watch) -> LiveRun:
         if project.live.running_agents() >= most:
             raise RateLimitError(
                 f"The server is at its limit of {counted(most, 'live run')} "
-                "(`live_runs.max_running`). Try again when one has ended."
+                "(`live_runs.max_running`). Try again when one has ended.",
+                retry_after=10,
             )
         row = replace(fresh, status="running", version=before.row.version + 1 if before.row else 1)
         live.put(db, row)
