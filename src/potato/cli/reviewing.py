@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
 from functools import partial
 from typing import get_args
 
@@ -66,14 +65,7 @@ def each_result(
         if cluster is None:
             yield from (work(reviewer, part) for part in parts)
         else:
-            yield from cluster.map_batches(partial(_on_worker, work, reviewer), parts)
-
-
-def _on_worker(
-    work: Callable[[Reviewer, Part], Result], reviewer: Reviewer, parts: list[Part]
-) -> list[Result]:
-    with copy(reviewer) as own:
-        return [work(own, part) for part in parts]
+            yield from cluster.map_batches(partial(reviewer.batch, work), parts)
 
 
 def scores_of(sources: Sources) -> list[Score]:

@@ -1,11 +1,12 @@
 """Checks, grades and diagnoses traces by one config."""
 
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from potato.agents.runner import Function, RunFailure
 from potato.grading.checkers import Checkers
@@ -18,6 +19,9 @@ from potato.grading.results import Diagnosis, Grade, Grades
 from potato.grading.spans import grade_spans
 from potato.privacy.redactor import Redactor
 from potato.trace import Trace
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
 
 SLOW_GRADERS = ("python", "judge")
 
@@ -101,6 +105,11 @@ class Reviewer:
         checked, outcome = self.check(trace)
         return Review(checked, self.grade(checked, outcome), self.diagnose(checked))
 
+    def batch(self, work: Callable[[Self, Part], Result], parts: Iterable[Part]) -> list[Result]:
+        """`work` on each part, by a copy that is then closed, so that batches can run at once."""
+        with copy(self) as own:
+            return [work(own, part) for part in parts]
+
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         """A copy in another process starts its own workers and connections."""
         keys = {name: getattr(self.options, name) for name in GradingKeys.model_fields}
@@ -156,5 +165,4 @@ def review_batch(
     cache: Path | None = None,
 ) -> list[Review]:
     """Review some traces. It pickles, as do its arguments and results, so a pool can map it."""
-    with Reviewer(options, folder, cache) as reviewer:
-        return [reviewer.review(trace) for trace in traces]
+    return Reviewer(options, folder, cache).batch(Reviewer.review, traces)
