@@ -39,6 +39,9 @@ def test_disputes_are_settled_from_the_keyboard_and_exported(server, page):
     press(page, "1", "Enter")
     expect(page.get_by_role("alert")).to_contain_text("About first?")
     press(page, "2", "Enter")
+    expect(page.get_by_text("contradict each other")).to_be_visible()
+    assert page.request.get(f"{server.url}/api/team/disputes").json()["open"] == 2
+    press(page, "Enter")
     expect(page.locator(".item-bar")).to_contain_text("r11 left")
     expect(page.locator(".ruling.current")).to_contain_text("About verdict?")
     press(page, "E")

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from sqlalchemy import event
 
 from potato.cli import main
 from tests.support.server import read_lines
@@ -125,3 +126,14 @@ def test_sft_asks_what_good_means_where_it_cannot_tell(sqlite_site, export, caps
     assert "sft" not in sqlite_site.client("ana").get("/api/project").json()["export_formats"]
     sqlite_site.start(good_answers={"q": [4, 5]})
     assert [row["instance_id"] for row in export("sft")[0]] == ["r0", "r2"]
+
+
+@pytest.mark.parametrize("format", ["jsonl", "steps", "prm"])
+def test_an_item_is_read_once_however_many_labels_it_has(sqlite_site, format):
+    site = start(sqlite_site, runs(1), FIRST_ERROR)
+    label(site, "first", **{name: [{"first_error": 3}] for name in ("ana", "ben", "cy")})
+    reader, queries = site.client("ana" if format == "prm" else "admin"), []
+    engine = site.project.database.engine
+    event.listen(engine, "before_cursor_execute", lambda *call: queries.append(call[2]))
+    assert reader.get("/api/export", params={"format": format}).raise_for_status().text
+    assert sum("bodies" in query for query in queries) == 1

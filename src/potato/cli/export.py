@@ -54,7 +54,8 @@ def run(args: argparse.Namespace) -> int:
             refuse_project_file(project.config, path)
             tally = exports.write_file(project, name, path, status=args.status, whose=whose)
     if args.json and path:
-        print_json({"rows": tally.rows, "left_out": dict(tally.left_out), "path": str(path)})
+        summary = {"rows": tally.rows, "left_out": dict(tally.left_out), "notes": tally.notes}
+        print_json({**summary, "path": str(path)})
     say(f"Wrote {counted(tally.rows, 'row')}{f' to {path}' if path else ''}.")
     for note in tally.notes:
         say(note)

@@ -12,14 +12,13 @@ from potato.export.training import answered, write_rows
 from potato.form import Form
 from potato.jsonio import Json
 from potato.schemes import Scheme
-from potato.schemes.choices import ChoiceScheme, Radio
+from potato.schemes.choices import GOOD_WORDS, ChoiceScheme, Radio
 from potato.schemes.labels import names
 from potato.schemes.process_reward import ProcessReward
 from potato.schemes.scales import Likert
 from potato.schemes.trajectory_eval import TrajectoryEval
 
 NO_ERROR = "no_error"
-_GOOD_WORDS = {"success", "successful", "succeeded", "good", "pass", "passed", "correct", "成功"}
 _JUDGES_STEPS = ProcessReward | TrajectoryEval
 
 
@@ -90,7 +89,7 @@ def _rule(form: Form, name: str, good: list[str]) -> _Rule:
 
 def _obvious_rule(form: Form) -> _Rule:
     for scheme in form.schemes:
-        good = [label for label in _offered(scheme) if label.lower() in _GOOD_WORDS]
+        good = [label for label in _offered(scheme) if label.lower() in GOOD_WORDS]
         if good and isinstance(scheme, Radio):
             return _Rule(scheme, good)
     for scheme in form.schemes:

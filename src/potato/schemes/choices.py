@@ -14,6 +14,9 @@ from potato.schemes.text import Text
 from potato.schemes.value import ValueScheme
 
 NO_ERRORS = "no_errors"
+# The labels by which a verdict on a whole run is recognised.
+GOOD_WORDS = {"success", "successful", "succeeded", "good", "pass", "passed", "correct", "成功"}
+BAD_WORDS = {"failure", "unsuccessful", "bad", "fail", "failed", "incorrect", "wrong", "失败"}
 
 
 class FreeResponse(Options):

@@ -1,14 +1,15 @@
 """Reading every label out of the store, and writing it in a format."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from io import BytesIO
+from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from potato.errors import InvalidError
+from potato.errors import InvalidError, counted
 from potato.export import FORMATS, Label, Settings, Tally, export_format
 from potato.files import atomic_write
 from potato.privacy.facets import Facet
@@ -20,9 +21,12 @@ from potato.services.team import final
 from potato.store import annotations, items
 from potato.store.accounts import User
 from potato.store.annotations import Annotation
+from potato.store.items import StoredItem
 from potato.trace import Item
 
 Whose = Literal["each", "final", "model"]
+
+_Loader = Callable[[], StoredItem | None]
 
 _PAGE = 500
 _POOLED = {
@@ -41,28 +45,12 @@ def labels(project: Project, user: User) -> Iterator[Label]:
         with project.database.read() as db:
             facets = access.facets(db, user)
             page = annotations.page(db, after, _PAGE, user_pk=user.pk if own_only else None)
-        for annotation, item_id, revision, author in page:
-            answers, stale = annotation.answers, list[str]()
-            run = _live_run(project, annotation) if project.config.live_fields else None
-            if annotation.item_revision != revision:
-                with project.database.read() as db:
-                    if stored := items.get_by_pk(db, annotation.item_pk):
-                        answers, stale = current_answers(db, project.form, stored, annotation, run)
-            if answers or annotation.status != "draft":
-                yield Label(
-                    item_id=item_id,
-                    user=author,
-                    status=annotation.status,
-                    answers=answers,
-                    reason=annotation.reason,
-                    stale=stale,
-                    time_spent_ms=annotation.time_spent_ms or None,
-                    created_at=annotation.created_at,
-                    updated_at=annotation.updated_at,
-                    submitted_at=annotation.submitted_at,
-                    item=partial(_load, project, item_id, run, facets),
-                    run_id=run.trace.id if run and run.trace else None,
-                )
+        for item_pk, rows in groupby(page, key=lambda row: row[0].item_pk):
+            load = cache(partial(_stored, project, item_pk))
+            for row in rows:
+                label = _label(project, load, facets, *row)
+                if label.answers or label.status != "draft":
+                    yield label
         if len(page) < _PAGE:
             return
         after = (page[-1][0].item_pk, page[-1][0].user_pk)
@@ -89,11 +77,19 @@ def write(
         access.require(user, "review")
         read, columns = _POOLED[whose]
         found = read(project, left_out)
-    wanted = (label for label in found if status in (None, label.status))
-    # A training format counts for itself, and only the questions that it is made from.
-    counted = wanted if chosen.is_training_data else _counting(wanted, left_out)
-    tally = chosen.write(counted, project.form, file, _settings(project, columns))
+
+    def wanted() -> Iterator[Label]:
+        for label in found:
+            if status in (None, label.status):
+                yield label
+            elif label.status == "unsettled":
+                left_out["items that await adjudication"] += 1
+
+    doubts: Counter[str] = Counter()
+    noted = _noting(wanted(), doubts, is_training=chosen.is_training_data)
+    tally = chosen.write(noted, project.form, file, _settings(project, columns))
     tally.left_out += left_out
+    tally.notes += [f"In {counted(n, 'item')}, {doubt}." for doubt, n in doubts.most_common()]
     return tally
 
 
@@ -127,24 +123,53 @@ def _settings(project: Project, columns: dict[str, str]) -> Settings:
     return Settings(options.item_properties.text_key, options.good_answers, columns)
 
 
-def _counting(found: Iterable[Label], left_out: Counter[str]) -> Iterator[Label]:
+def _noting(found: Iterable[Label], doubts: Counter[str], *, is_training: bool) -> Iterator[Label]:
+    """Count what the reader of the file should know of the labels that go into it."""
     for label in found:
-        for name in label.provenance.get("unsettled", ()):
-            left_out[f"answers to `{name}` that await adjudication"] += 1
+        # A training format gives no row for an unsettled answer, and says so itself.
+        for name in () if is_training else label.provenance.get("unsettled", ()):
+            doubts[f"`{name}` awaits adjudication, and is empty"] += 1
+        for pair in label.provenance.get("contradictions", ()):
+            doubts[f"the final answers to {pair} contradict each other"] += 1
         yield label
 
 
-def _live_run(project: Project, annotation: Annotation) -> runs.OwnRun | None:
-    with project.database.read() as db:
-        stored = items.get_by_pk(db, annotation.item_pk)
-        if stored is None:
-            return None
-        return runs.find_run(db, project, stored.item, stored.pk, annotation.user_pk)
+def _label(
+    project: Project,
+    load: _Loader,
+    facets: frozenset[Facet],
+    annotation: Annotation,
+    item_id: str,
+    revision: str,
+    author: str,
+) -> Label:
+    answers, stale, run = annotation.answers, list[str](), None
+    needs_item = project.config.live_fields or annotation.item_revision != revision
+    if needs_item and (stored := load()):
+        with project.database.read() as db:
+            run = runs.find_run(db, project, stored.item, stored.pk, annotation.user_pk)
+            answers, stale = current_answers(db, project.form, stored, annotation, run)
+
+    def item() -> Item:
+        stored = load()
+        return runs.seen_with(stored.item, run, facets) if stored else Item(item_id)
+
+    return Label(
+        item_id=item_id,
+        user=author,
+        status=annotation.status,
+        answers=answers,
+        reason=annotation.reason,
+        stale=stale,
+        time_spent_ms=annotation.time_spent_ms or None,
+        created_at=annotation.created_at,
+        updated_at=annotation.updated_at,
+        submitted_at=annotation.submitted_at,
+        item=item,
+        run_id=run.trace.id if run and run.trace else None,
+    )
 
 
-def _load(
-    project: Project, item_id: str, run: runs.OwnRun | None, facets: frozenset[Facet]
-) -> Item:
+def _stored(project: Project, item_pk: int) -> StoredItem | None:
     with project.database.read() as db:
-        stored = items.get(db, item_id)
-    return runs.seen_with(stored.item, run, facets) if stored else Item(item_id)
+        return items.get_by_pk(db, item_pk)

@@ -95,16 +95,46 @@ def test_the_command_writes_a_row_an_item_and_counts_the_rest(sqlite_site, tmp_p
     label(site, "verdict", ana=["good", "good"], ben=["good", "bad"])
     path = tmp_path / "final.csv"
     assert main(["export", str(site.config), "--final", "-o", str(path), "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["left_out"] == {
-        "items with no submitted label": 1,
-        "answers to `verdict` that await adjudication": 1,
-    }
+    summary = json.loads(capsys.readouterr().out)
+    assert summary["left_out"] == {"items with no submitted label": 1}
+    assert summary["notes"] == ["In 1 item, `verdict` awaits adjudication, and is empty."]
     rows = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines())
     assert [(row["verdict"], row["method"]) for row in rows] == [
         ("good", "unanimous"),
         ("", "unsettled"),
     ]
     assert main(["export", str(site.config), "--final", "--status", "draft"]) == 2
+    capsys.readouterr()
+    assert main(["export", str(site.config), "--final", "--status", "final", "-o", str(path)]) == 0
+    said = capsys.readouterr().err
+    assert "Left out 1: items that await adjudication" in said and "is empty" not in said
+
+
+def test_final_answers_that_contradict_each_other_are_pointed_out(sqlite_site, tmp_path, capsys):
+    modes = scheme("multiselect", "modes", labels=["loop", "no_errors"])
+    site = start(sqlite_site, runs(5), VERDICT, FIRST_ERROR, modes)
+    given = [
+        {"verdict": "good", "first": {"first_error": 3}},
+        {"verdict": "bad", "first": {"first_error": None}},
+        {"modes": ["no_errors"], "first": {"first_error": 0}},
+        {"verdict": "bad", "first": {"first_error": 3}, "modes": ["loop"]},
+        {"verdict": "good", "first": {"first_error": None}, "modes": ["no_errors"]},
+    ]
+    for number, answers in enumerate(given):
+        site.client("ana").save(f"r{number}", answers, submit=True).raise_for_status()
+    assert [row["contradictions"] for row in final(site).values()] == [
+        ["verdict and first"],
+        ["verdict and first"],
+        ["first and modes"],
+        [],
+        [],
+    ]
+    for words in (["--final"], ["--format", "sft"]):
+        assert main(["export", str(site.config), *words, "-o", str(tmp_path / "out")]) == 0
+        assert "In 2 items, the final answers to verdict and first" in capsys.readouterr().err
+    path, body = "/api/team/items/r4/contradictions", {"answers": given[0]}
+    assert site.client("admin").post(path, json=body).json() == [["verdict", "first"]]
+    assert site.client("ana").post(path, json=body).status_code == 403
 
 
 def test_an_annotator_cannot_reach_other_peoples_answers(sqlite_site):

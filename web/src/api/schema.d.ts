@@ -284,7 +284,7 @@ export interface paths {
          * @description Download labels: everybody's for an admin, and an annotator's own.
          *
          *     `labels` may ask for the `final` ones, or the `model`'s. `X-Left-Out` counts, as JSON, what gave
-         *     no row.
+         *     no row, and `X-Notes` lists remarks on the rows.
          */
         get: operations["export_export"];
         put?: never;
@@ -1031,6 +1031,26 @@ export interface paths {
          */
         put: operations["team_decide"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/team/items/{item_id}/contradictions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Contradictions
+         * @description The pairs of questions whose answers are at odds in a decision, which is not saved.
+         */
+        post: operations["team_contradictions"];
         delete?: never;
         options?: never;
         head?: never;
@@ -7523,6 +7543,50 @@ export interface operations {
                     "application/json": {
                         [key: string]: components["schemas"]["Outcome"];
                     };
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+            /** @description Server Error */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    team_contradictions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                item_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DecisionChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[][];
                 };
             };
             /** @description Client Error */

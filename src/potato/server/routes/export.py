@@ -11,6 +11,9 @@ from potato.services import access, exports
 
 router = api_router("export")
 
+_NOTES_SENT = 8
+"""A proxy refuses a reply whose headers are long."""
+
 
 @router.get("/export", response_class=StreamingResponse)
 def export(
@@ -23,7 +26,7 @@ def export(
     """Download labels: everybody's for an admin, and an annotator's own.
 
     `labels` may ask for the `final` ones, or the `model`'s. `X-Left-Out` counts, as JSON, what gave
-    no row.
+    no row, and `X-Notes` lists remarks on the rows.
     """
     access.require(user, "annotate" if labels == "each" else "review")
     chosen = export_format(format)
@@ -36,6 +39,7 @@ def export(
         tally = exports.write(project, user, format, file, status=status, whose=labels)
         headers["X-Rows"] = str(tally.rows)
         headers["X-Left-Out"] = json.dumps(tally.left_out)
+        headers["X-Notes"] = json.dumps(tally.notes[:_NOTES_SENT])
 
     response = download(write, f"{prefix}{stem}.{chosen.extension}", chosen.media_type)
     response.headers.update(headers)

@@ -60,6 +60,12 @@ def decide(item_id: str, body: DecisionChange, project: TheProject, user: Caller
     return Reply(adjudication.decide(project, user, item_id, adjudication.Ruling(**dict(body))))
 
 
+@router.post("/team/items/{item_id:text}/contradictions", response_model=list[list[str]])
+def contradictions(item_id: str, body: DecisionChange, project: TheProject, user: Caller) -> Reply:
+    """The pairs of questions whose answers are at odds in a decision, which is not saved."""
+    return Reply(adjudication.at_odds(project, user, item_id, body.answers))
+
+
 @router.get("/items/{item_id:text}/findings", response_model=list[findings.Hint])
 def hints(item_id: str, project: TheProject, user: Caller) -> Reply:
     """What the diagnosis found. It is empty unless the config has `show_findings`."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from potato.agreement import consensus, judgments
 from potato.agreement.consensus import UNSETTLED, Outcome
+from potato.agreement.contradictions import contradictions
 from potato.errors import ConflictError, InvalidError
 from potato.form import ItemView
 from potato.jsonio import Json
@@ -107,6 +108,13 @@ def page(project: Project, user: User, item_id: str) -> DisputePage:
         final=sheet.final,
         note=sheet.decision.note if sheet.decision else None,
     )
+
+
+def at_odds(project: Project, user: User, item_id: str, answers: Json) -> list[tuple[str, str]]:
+    """The pairs of questions that these answers would leave contradicting each other."""
+    access.require(user, "review")
+    checked = project.form.check(sheets.find(project, item_id).item, answers, submit=False)
+    return contradictions(project.form.schemes, checked)
 
 
 def decide(project: Project, user: User, item_id: str, ruling: Ruling) -> dict[str, Outcome]:

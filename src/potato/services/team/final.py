@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from potato.agreement.consensus import UNSETTLED
+from potato.agreement.contradictions import contradictions
 from potato.export import Label
 from potato.jsonio import Json
 from potato.services.project import Project
@@ -17,6 +18,7 @@ FINAL_COLUMNS = {
     "method": "text",
     "annotators": "list",
     "unsettled": "list",
+    "contradictions": "list",
     "decisions": "json",
 }
 MODEL_COLUMNS = {**_RUN_COLUMNS, "model": "text", "model_reasons": "json"}
@@ -56,11 +58,13 @@ def _final_label(sheet: Sheet) -> Label:
     method = next((name for name, kinds in _ROW_METHODS if methods & kinds), plain)
     decision, labels = sheet.decision, sheet.labels.values()
     times = [label.updated_at for label in labels] + ([decision.decided_at] if decision else [])
+    answers = {name: one.answer for name, one in settled.items() if one.answer is not None}
+    at_odds = contradictions(sheet.project.form.schemes, answers)
     return Label(
         item_id=sheet.row.id,
         user=decision.by if decision else ", ".join(sheet.labels),
         status="unsettled" if method == "unsettled" else "final",
-        answers={name: one.answer for name, one in settled.items() if one.answer is not None},
+        answers=answers,
         reason=decision.note if decision else None,
         stale=[],
         time_spent_ms=sum(label.time_spent_ms for label in labels) or None,
@@ -73,6 +77,7 @@ def _final_label(sheet: Sheet) -> Label:
             "method": method,
             "annotators": list(sheet.labels),
             "unsettled": sheet.unsettled,
+            "contradictions": [" and ".join(pair) for pair in at_odds],
             "decisions": {
                 name: {"method": one.method, "by": one.by, "source": one.source}
                 for name, one in settled.items()

@@ -1,9 +1,11 @@
 """Each item with everything that was said of it, read a page at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+from sqlalchemy import Connection
 
 from potato.agreement import consensus, judgments
 from potato.agreement.consensus import UNSETTLED, Outcome
@@ -193,26 +195,25 @@ class Sheet:
 
 def labelled(project: Project) -> Iterator[Sheet]:
     """Every item with a submitted label or a known answer."""
-    history, after = QuestionHistory(project), 0
-    while True:
-        with project.database.read() as db:
-            rows = team.labelled_items(db, after, PAGE)
-        yield from _sheets(project, history, rows)
-        if len(rows) < PAGE:
-            return
-        after = rows[-1].pk
+    return _paged(project, team.labelled_items, "pk")
 
 
 def queued(project: Project) -> Iterator[Sheet]:
     """Every queued item, in order. Its row also has `gold`, `handpicked` and `weight`."""
+    return _paged(project, team.queued_items, "position")
+
+
+def _paged(
+    project: Project, read: Callable[[Connection, int, int], Sequence[AnyRow]], order: str
+) -> Iterator[Sheet]:
     history, after = QuestionHistory(project), 0
     while True:
         with project.database.read() as db:
-            rows = team.queued_items(db, after, PAGE)
+            rows = read(db, after, PAGE)
         yield from _sheets(project, history, rows)
         if len(rows) < PAGE:
             return
-        after = rows[-1].position
+        after = getattr(rows[-1], order)
 
 
 def find(project: Project, item_id: str) -> Sheet:

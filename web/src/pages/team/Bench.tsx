@@ -1,6 +1,6 @@
 import { Check, Pencil, SkipForward } from "lucide-preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { itemPath, messageOf, request } from "../../api/client";
+import { itemPath, messageOf, post, request } from "../../api/client";
 import type { Answers, Api, SchemeSpec } from "../../api/types";
 import { useApp } from "../../app/context";
 import { Link } from "../../app/router";
@@ -48,6 +48,7 @@ export function Bench({ page, left, goOn }: BenchProps) {
   );
   const [editing, setEditing] = useState<string>();
   const [problem, setProblem] = useState<string>();
+  const [warning, setWarning] = useState<string>();
   const note = useRef<HTMLInputElement>(null);
   const saving = useRef(false);
   const cursor = useCursor(firstList(view));
@@ -56,6 +57,7 @@ export function Bench({ page, left, goOn }: BenchProps) {
   const answer = (name: string, value: unknown) => {
     setAnswers((last) => ({ ...last, [name]: value ?? null }));
     setProblem(undefined);
+    setWarning(undefined);
   };
   const after = (name: string | undefined) => disputed[disputed.indexOf(name ?? "") + 1];
   const accept = (name: string | undefined, opinion: Opinion) => {
@@ -68,6 +70,15 @@ export function Bench({ page, left, goOn }: BenchProps) {
     setCurrent(name);
     setEditing(name === editing ? undefined : name);
   };
+  /** Say once if the answers contradict each other. Saving again keeps them as they are. */
+  async function warns() {
+    if (warning) return false;
+    const path = `${disputePath(page.item_id)}/contradictions`;
+    const [pair] = await post<string[][]>(path, { answers });
+    const titles = form.schemes.filter(({ name }) => pair?.includes(name)).map(titleOf);
+    if (pair) setWarning(t("atOdds", { one: titles[0] ?? "", other: titles[1] ?? "" }));
+    return pair !== undefined;
+  }
   async function save() {
     const open = form.schemes.find(({ name }) => disputed.includes(name) && !(name in answers));
     if (open) return setProblem(t("undecided", { name: titleOf(open) }));
@@ -76,6 +87,10 @@ export function Bench({ page, left, goOn }: BenchProps) {
     const { revision, item_revision } = page;
     try {
       if (disputed.length || note.current?.value || !isSame(answers, settledAnswers(page))) {
+        if (await warns()) {
+          saving.current = false;
+          return;
+        }
         const body = { answers, note: note.current?.value, revision, item_revision };
         await request("PUT", `${disputePath(page.item_id)}/decision`, { body });
       }
@@ -172,6 +187,7 @@ export function Bench({ page, left, goOn }: BenchProps) {
           </div>
           <div class="panel-foot stack tight">
             {problem && <Note tone="bad">{problem}</Note>}
+            {warning && <Note tone="warn">{warning}</Note>}
             <input
               ref={note}
               class="input"
@@ -183,7 +199,7 @@ export function Bench({ page, left, goOn }: BenchProps) {
               {t("later")}
             </Button>
             <Button kind="primary" shortcut="Enter" onClick={save}>
-              {t("save")}
+              {t(warning ? "saveAnyway" : "save")}
             </Button>
           </div>
         </aside>

@@ -14,6 +14,7 @@ const TRAINING = ["prm", "dpo", "sft"];
 interface Written {
   rows: number;
   leftOut: Record<string, number>;
+  notes: string[];
 }
 
 /** A plain link would save the file too, but could not say what was left out of it. */
@@ -28,6 +29,7 @@ async function save(format: string, labels: string): Promise<Written> {
   return {
     rows: Number(reply.headers.get("X-Rows")),
     leftOut: JSON.parse(reply.headers.get("X-Left-Out") ?? "{}"),
+    notes: JSON.parse(reply.headers.get("X-Notes") ?? "[]"),
   };
 }
 
@@ -83,6 +85,9 @@ function Downloads({ formats, labels }: { formats: string[]; labels: string }) {
       {state.written && (
         <div role="status">
           <p>{t("wrote", { n: state.written.rows })}</p>
+          {state.written.notes.map((note) => (
+            <p key={note}>{note}</p>
+          ))}
           {Object.entries(state.written.leftOut).map(([why, n]) => (
             <p key={why} class="muted">
               {t("leftOut", { n, why })}
