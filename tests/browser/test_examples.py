@@ -198,3 +198,10 @@ def test_pairwise(example, page):
         "better": {"winner": "B", "run": "refund-7731-v3", "reasons": ["More honest"]},
         "aspects": {"dimensions": {"accuracy": "B", "clarity": "tie"}},
     }
+
+
+def test_the_coding_toolbar_keeps_to_one_row(example, page):
+    example("coding-trace")
+    for width in (1440, 1100, 1024, 900):
+        page.set_viewport_size({"width": width, "height": 768})
+        assert page.locator(".steps-tools").bounding_box()["height"] < 45, width

@@ -105,10 +105,13 @@ def test_coding(example, page):
     expect(page.locator(".steps-main")).to_contain_text("Change one line only")
     button(page, "Resume").click()
     has_status(page, "Finished")
-    expect(page.locator("[data-step-index]").last).to_contain_text("tr -s")
+    expect(page.locator("[data-step-index]", has_text="Final diff")).to_contain_text("tr -s")
     page.get_by_role("radio", name="Success").click()
     steps = submitted(page, server)["run"]["steps"]
-    assert steps[-3]["content"] == "PASS" and steps[-1]["content"].startswith("diff --git")
+    assert steps[-3]["content"] == "PASS" and steps[-2]["content"].startswith("diff --git")
+    reader = server.client("dev", "developer")
+    trace_id = reader.get("/api/traces").json()["traces"][0]["trace_id"]
+    assert reader.get(f"/api/traces/{trace_id}/view").json()["claim"] == steps[-1]["content"]
 
 
 def test_steps_stream_under_a_path_prefix(example, page):

@@ -57,13 +57,14 @@ def test_each_vendors_model_edits_a_copy_and_ends_with_a_patch(sqlite_site, repo
         run = live_run(sqlite_site, model, provider, history_window=1, sandbox_mode="container")
         run.do("start").wait("done")
     assert results(run)[:2] == ["./greet.sh:1:echo helo", "1\techo helo"]
-    assert results(run)[-1] == "hello"
+    assert results(run)[-2] == "hello"
     assert "bubblewrap" in run.state["notices"][0]
     summary = run.look()["view"]["fields"][0]["summary"]
     assert summary["model"] == "m" and "version" not in summary
     assert (repo / "greet.sh").read_text() == "echo helo\n"
     assert not list((sqlite_site.folder / "copies").iterdir())
-    patch = run.steps[-1]
+    patch, answer = run.steps[-2:]
+    assert (patch["type"], answer["type"], answer["text"]) == ("observation", "answer", DONE.text)
     assert patch["code"]["paths"] == ["docs/说明.md", "greet.sh"]
     subprocess.run(["git", "apply"], input=patch["text"].encode(), cwd=repo, check=True)
     assert (repo / "greet.sh").read_text() == "echo hello\n"
@@ -121,6 +122,7 @@ def test_stop_ends_a_command_and_keeps_the_changes_so_far(sqlite_site):
         *_, call, stop, patch = run.do("stop").steps
     assert not any(one.is_running() and one.status() != "zombie" for one in sleepers)
     assert (call["flags"], stop["agent"]) == (["no_result"], "annotator")
+    assert patch.keys().isdisjoint({"call", "flags"})
     assert "-echo helo" in patch["text"]
 
 

@@ -37,7 +37,8 @@ _LINE_EDIT = re.compile(r"edit \d+:\d+.*\n((?s:.*))end_of_edit")
 
 def code_of(step: Step) -> CodeView | None:
     """What the step does, or None where it is no coding tool's call and holds no patch."""
-    if step.type in ("answer", "system") and _PATCH_START.match(step.content):
+    is_final_diff = bool(step.metadata and step.metadata.get("final_diff"))
+    if (is_final_diff or step.type in ("answer", "system")) and _PATCH_START.match(step.content):
         return _patch(step.content)
     if step.type != "action":
         return None

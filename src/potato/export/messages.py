@@ -88,10 +88,11 @@ def tools_of(item: Item) -> list[Json]:
 
 
 def _main_thread(steps: Iterable[Step]) -> Iterator[Step]:
-    """Without sub-agents' steps, a simulated user's own calls, and permission records."""
+    """Without sub-agents' steps, a simulated user's own calls, permission records and diffs."""
     for step in steps:
         by_user = step.agent == "user" and step.type in ("action", "observation")
-        if not (step.parent_call_id or by_user or (step.type == "system" and step.tool)):
+        unseen = (step.type == "system" and step.tool) or "final_diff" in (step.metadata or ())
+        if not (step.parent_call_id or by_user or unseen):
             yield from (isinstance(step, Turn) and step.parts) or [step]
 
 

@@ -35,6 +35,7 @@ class CodingAgent:
         self._run, self._mind, self._shell, self._options = run, mind, shell, options
         self._copy_folder = copy_folder
         self._workspace: Workspace | None = None
+        self._is_handed_in = False
 
     async def prepare(self) -> None:
         if self._workspace is None:
@@ -50,6 +51,8 @@ class CodingAgent:
             return False
         if not answer.strip():
             raise Setback("empty", "The reply was empty.")
+        # The answer comes last, which is where a trace's claim is read from.
+        await self._hand_in()
         self._run.outcome = answer
         self._run.add(Step("answer", answer))
         return True
@@ -71,10 +74,18 @@ class CodingAgent:
         self._mind.instruct(text)
 
     async def close(self) -> None:
-        if self._workspace is None:
+        if self._workspace is not None:
+            with closing(self._workspace):
+                await self._hand_in()
+
+    async def _hand_in(self) -> None:
+        """Record the diff, once. It is what became of the files, and not the agent's word."""
+        if self._is_handed_in or self._workspace is None:
             return
-        with closing(self._workspace):
-            if patch := await asyncio.to_thread(self._workspace.diff):
-                self._run.add(Step("answer", patch, metadata={"final_diff": True}))
-            else:
-                self._run.notify("The agent changed no file.")
+        if patch := await asyncio.to_thread(self._workspace.diff):
+            # Without an id of its own, it would pass for the result of a call that was cut short.
+            facts = {"final_diff": True}
+            self._run.add(Step("observation", patch, call_id="final-diff", metadata=facts))
+        else:
+            self._run.notify("The agent changed no file.")
+        self._is_handed_in = True

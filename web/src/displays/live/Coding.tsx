@@ -25,7 +25,7 @@ export function LiveCoding(props: Props) {
 function Feed({ session, ...props }: Props & { session: LiveSession }) {
   const view = useMemo(() => {
     const steps = props.view.steps?.map((step) =>
-      step.type === "answer" && step.code?.patch ? { ...step, speaker: t("finalDiff") } : step,
+      step.type === "observation" && step.code?.patch ? { ...step, speaker: t("finalDiff") } : step,
     );
     return { ...props.view, steps };
   }, [props.view]);

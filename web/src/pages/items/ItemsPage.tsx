@@ -5,10 +5,10 @@ import { useApp } from "../../app/context";
 import { Link, navigate, setQuery, usePlace } from "../../app/router";
 import { useLoad, useSettled } from "../../state/useLoad";
 import { Badge } from "../../ui/Badge";
-import { Button } from "../../ui/Button";
 import { formatCount, formatTime } from "../../ui/format";
 import { defineStrings } from "../../ui/i18n";
 import { useKeys } from "../../ui/keys";
+import { Pager } from "../../ui/Pager";
 import { Empty, Failure, Loading } from "../../ui/States";
 import { type Column, Table } from "../../ui/Table";
 import { ProgressMeter } from "../annotate/ItemBar";
@@ -29,8 +29,6 @@ const t = defineStrings({
     any: "Any status",
     none: "Nothing matches",
     empty: "There is nothing here yet",
-    first: "First page",
-    next: "Next page",
   },
   zh: {
     items: "{n} 个条目",
@@ -45,8 +43,6 @@ const t = defineStrings({
     any: "全部状态",
     none: "没有匹配项",
     empty: "这里还没有内容",
-    first: "第一页",
-    next: "下一页",
   },
 });
 
@@ -117,10 +113,6 @@ export function ItemsPage() {
   ]);
 
   const rows = page.data?.items;
-  const turnTo = (to: string | number | null) => {
-    navigate(path, { q, status, cursor: to });
-    document.querySelector("main")?.scrollTo(0, 0);
-  };
   return (
     <div class="page stack">
       <div class="row wrap">
@@ -164,13 +156,11 @@ export function ItemsPage() {
           <Table columns={columnsFor(rows, labelling)} rows={rows} rowKey={(row) => row.item_id} />
         </div>
       )}
-      <div class="row">
-        {cursor && <Button onClick={() => turnTo(null)}>{t("first")}</Button>}
-        <span class="spacer" />
-        {page.data?.next_cursor && (
-          <Button onClick={() => turnTo(page.data?.next_cursor ?? null)}>{t("next")}</Button>
-        )}
-      </div>
+      <Pager
+        cursor={cursor}
+        next={page.data?.next_cursor}
+        onTurn={(to) => navigate(path, { q, status, cursor: to })}
+      />
     </div>
   );
 }

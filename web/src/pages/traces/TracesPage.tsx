@@ -5,9 +5,9 @@ import type { Api } from "../../api/types";
 import { Link, navigate, usePlace } from "../../app/router";
 import { useLoad } from "../../state/useLoad";
 import { Badge } from "../../ui/Badge";
-import { Button } from "../../ui/Button";
 import { formatCount, formatDuration, formatTime } from "../../ui/format";
 import { useKeys } from "../../ui/keys";
+import { Pager } from "../../ui/Pager";
 import { Empty, Failure, Loading, Note } from "../../ui/States";
 import { type Column, Table } from "../../ui/Table";
 import { nameOf } from "../grading/names";
@@ -101,10 +101,6 @@ export function TracesPage() {
       />
     ),
   };
-  const turnTo = (to: string | null) => {
-    navigate("traces", { ...filter, cursor: to });
-    document.querySelector("main")?.scrollTo(0, 0);
-  };
   const count = total.data?.count ?? 0;
   return (
     <div class="page stack">
@@ -139,13 +135,11 @@ export function TracesPage() {
           />
         </div>
       )}
-      <div class="row">
-        {cursor && <Button onClick={() => turnTo(null)}>{t("first")}</Button>}
-        <span class="spacer" />
-        {page.data?.next_cursor && (
-          <Button onClick={() => turnTo(page.data?.next_cursor ?? null)}>{t("next")}</Button>
-        )}
-      </div>
+      <Pager
+        cursor={cursor}
+        next={page.data?.next_cursor}
+        onTurn={(to) => navigate("traces", { ...filter, cursor: to })}
+      />
     </div>
   );
 }
