@@ -101,7 +101,8 @@ def test_claude_code_counts_a_reply_once_and_marks_denials():
         row("user", "u1", TASK),
         part("u2", text("Looking."), 1),
         {"type": "attachment", "uuid": "hook"},
-        {"type": "hologram"},
+        {"type": "hologram", "content": "Ahoy"},
+        {"type": "a-counter", "count": 3},
         part("u3", USE, 40),
         row("user", "u4", [refused], parentUuid="hook"),
     )

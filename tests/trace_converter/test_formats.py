@@ -14,9 +14,11 @@ from potato.trace.parse import from_dict
 from potato.trace_converter import read_bytes, read_traces
 from potato.trace_converter.registry import BUILT_IN
 from tests.trace_converter.logs import convert, types
+from tests.trace_converter.recorded_samples import RECORDED_SAMPLES
 from tests.trace_converter.samples import SAMPLES
 
-every_sample = pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
+ALL = SAMPLES | RECORDED_SAMPLES
+every_sample = pytest.mark.parametrize("sample", ALL.values(), ids=ALL)
 JUNK = [None, True, 0, -1, 2**70, 1.5, "", "x", "{", [], [None], [[]], {}, {"type": {}}, [{}]]
 
 

@@ -183,7 +183,10 @@ def _output_steps(lines: list[str], edits: list[Step]) -> list[Step]:
             others.append(line)
     text = "\n".join(others).strip()
     if edits and _MISMATCH.search(text):
+        counted = [line for line in others if _TOKENS.match(line)]
+        text = "\n".join(line for line in others if line not in counted).strip()
         results += [observation(text, edit.call_id, "error") for edit in edits]
+        results += said("system", "\n".join(counted))
         edits.clear()
         return results
     commentary, *commands = _RUNNING.split(text) if "Run shell command" in text else [text]

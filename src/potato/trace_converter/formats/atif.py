@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from potato.jsonio import Json
-from potato.trace import Step, Trace
+from potato.trace import Status, Step, Trace
 from potato.trace.ids import content_hash
 from potato.trace.times import to_iso
 from potato.trace_converter.assembly import make_trace, run_facts, with_defaults
 from potato.trace_converter.chat import is_conversation, is_message, message_steps, tool_definitions
 from potato.trace_converter.content import call_step, content_steps, result_step
+from potato.trace_converter.formats import claude_code_session, codex
 from potato.trace_converter.problems import each_converted, ignore
 from potato.trace_converter.records import Row, read_json_values
 from potato.trace_converter.shapes import Record, Rows, Shape, Source, some
@@ -22,6 +23,7 @@ from potato.trace_converter.values import (
     any_has,
     as_dict,
     as_list,
+    as_text,
     dicts,
     dig,
     first,
@@ -31,6 +33,9 @@ from potato.trace_converter.values import (
 )
 
 _TASK = re.compile(r"Task Description:(.*?)(?:\nCurrent terminal state:|\Z)", re.DOTALL)
+_UNMISTAKABLE = 7
+"""A shorter id could be in a result by chance."""
+_DIALECTS = {"claude-code": claude_code_session.refine, "codex": codex.refine}
 _READ = ("steps", "agent", "final_metrics", "subagent_trajectories", "trajectory_id")
 
 
@@ -41,7 +46,9 @@ def _is_trajectory(record: Json) -> bool:
 
 def _convert(record: Json, source: Source) -> Trace:
     agent, raw_steps = as_dict(record.get("agent")), dicts(record["steps"])
-    steps = _steps(record, source, set())
+    steps = _steps(_with_sidechains_apart(record), source, set())
+    if refine := _DIALECTS.get(str(agent.get("name"))):
+        steps = [refine(step, {}) for step in steps]
     prompt = next((s.content for s in steps if s.type == "user" and not s.agent), None)
     described = _TASK.search(prompt or "")
     # A session id is shared by continuations and sub-agents, so it cannot stand alone.
@@ -64,8 +71,23 @@ def _summed_usage(steps: list[Json]) -> Any:
     return add_up(read_usage(m) for at, m in enumerate(metrics) if at == 0 or m != metrics[at - 1])
 
 
+def _with_sidechains_apart(document: Json) -> Json:
+    """Claude Code's sub-agents are mixed in by time. Make each an embedded trajectory."""
+    chains: dict[str | None, list[Json]] = {}
+    for raw in dicts(document["steps"]):
+        key = dig(raw, "extra", "is_sidechain") and dig(raw, "extra", "agent_id")
+        chains.setdefault(name_of(key), []).append(raw)
+    if len(chains) < 2 or None not in chains:
+        return document
+    main = chains.pop(None)
+    embedded = dicts(document.get("subagent_trajectories"))
+    embedded += [{"trajectory_id": key, "steps": steps} for key, steps in chains.items()]
+    return {**document, "steps": main, "subagent_trajectories": embedded}
+
+
 def _steps(document: Json, source: Source, opened: set[str]) -> list[Step]:
     steps: list[Step] = []
+    embedded = dicts(document.get("subagent_trajectories"))
     for index, raw in enumerate(dicts(document.get("steps"))):
         made = _message(raw, steps)
         calls = [call_step(call) for call in dicts(raw.get("tool_calls"))]
@@ -76,12 +98,12 @@ def _steps(document: Json, source: Source, opened: set[str]) -> list[Step]:
             call_id = result.get("source_call_id") or (
                 calls[0].call_id if len(calls) == 1 else None
             )
-            for reference in dicts(result.get("subagent_trajectory_ref")):
+            for reference in _references(result, embedded):
                 made += stamp(
                     _sub_agent(reference, document, source, opened), parent_call_id=name_of(call_id)
                 )
             if "content" in result or call_id:
-                made.append(result_step(result.get("content"), call_id))
+                made.append(result_step(result.get("content"), call_id, _status(result, raw)))
         # One screen of output can answer a whole batch of commands.
         if len(calls) > len(results) > 0 and not any_has(results, "source_call_id"):
             stamp(calls, status="ok")
@@ -92,7 +114,24 @@ def _steps(document: Json, source: Source, opened: set[str]) -> list[Step]:
             if raw.get("is_copied_context"):
                 note(step, copied_context=True)
         steps += stamp(made, started_at=to_iso(raw.get("timestamp")))
-    return steps
+    return steps + [
+        step for inner in embedded for step in _sub_agent(inner, document, source, opened)
+    ]
+
+
+def _references(result: Json, embedded: list[Json]) -> list[Json]:
+    """The sub-agents that a call began: those it refers to, or else those whose id it returned."""
+    if references := dicts(result.get("subagent_trajectory_ref")):
+        return references
+    text = as_text(result) if embedded else ""
+    ids = (name_of(inner.get("trajectory_id")) or "" for inner in embedded)
+    return [{"trajectory_id": key} for key in ids if len(key) >= _UNMISTAKABLE and key in text]
+
+
+def _status(result: Json, raw: Json) -> Status | None:
+    """The format has no error flag, so exporters put theirs in `extra`."""
+    extras = {**as_dict(raw.get("extra")), **as_dict(result.get("extra"))}
+    return "error" if first(extras, "tool_result_is_error", "is_error") is True else None
 
 
 def _message(raw: Json, earlier: list[Step]) -> list[Step]:
@@ -128,18 +167,21 @@ def _sub_agent(reference: Json, parent: Json, source: Source, opened: set[str]) 
     key = str(first(reference, "trajectory_id", "trajectory_path", "session_id"))
     if key in opened:
         return []
-    opened.add(key)
     embedded = (
-        d for d in dicts(parent.get("subagent_trajectories")) if d.get("trajectory_id") == key
+        d
+        for d in dicts(parent.get("subagent_trajectories"))
+        if key in (d.get("trajectory_id"), d.get("session_id"))
     )
     document = next(embedded, None)
     if document is None and (path := source.sibling(str(reference.get("trajectory_path")))):
         document = next((as_dict(value) for _, value in read_json_values(path, ignore)), None)
+    opened.update((key, str(dig(document, "trajectory_id") or key)))
     if not document:
         return [
             Step("system", f"[sub-agent {key}: its steps are not here]", flags=["not_recorded"])
         ]
-    name = name_of(dig(document, "agent", "name")) or "sub-agent"
+    agent = document.get("agent")
+    name = name_of(dig(agent, "extra", "agent_nickname") or dig(agent, "name")) or "sub-agent"
     return stamp(_steps(document, source, opened), agent=name)
 
 

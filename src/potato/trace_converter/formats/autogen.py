@@ -96,10 +96,11 @@ def _is_typed(message: Any) -> bool:
 
 
 def _typed_messages(record: Json) -> list[Json]:
-    """A task result's messages, or the thread that a saved team's manager holds."""
+    """A task result's messages, the thread of a saved team, or a saved agent's context."""
     states = as_dict(record.get("agent_states")).values()
     threads = (dig(state, "message_thread") for state in states)
-    messages = dicts(record.get("messages") or next(filter(None, threads), None))
+    messages = record.get("messages") or dig(record, "llm_context", "messages")
+    messages = dicts(messages or next(filter(None, threads), None))
     return messages if any(_is_typed(message) for message in messages[:3]) else []
 
 
@@ -110,7 +111,7 @@ def _convert_typed(record: Json, source: Source) -> Trace:
         agent = name_of(message.get("source"))
         made = stamp(_typed_steps(message), agent=None if agent == "user" else agent)
         steps += stamp(made, source_index=index, started_at=to_iso(message.get("created_at")))
-    facts = run_facts(record, "messages", "agent_states")
+    facts = run_facts(record, "messages", "agent_states", "llm_context")
     return make_trace(steps, **with_defaults(facts, usage=messages_usage(messages)))
 
 
@@ -118,9 +119,10 @@ def _typed_steps(message: Json) -> list[Step]:
     kind, content = message.get("type"), message.get("content")
     if kind in _REPEATS:
         return []
-    if kind == "ToolCallRequestEvent":
-        return [call_step(call) for call in dicts(content)]
-    if kind == "ToolCallExecutionEvent":
+    if kind in ("ToolCallRequestEvent", "AssistantMessage"):
+        calls = [call_step(call) for call in dicts(content)]
+        return said("thought", message.get("thought")) + (calls or said("answer", content))
+    if kind in ("ToolCallExecutionEvent", "FunctionExecutionResultMessage"):
         return [
             result_step(r.get("content"), r.get("call_id"), status_of(r.get("is_error")))
             for r in dicts(content)

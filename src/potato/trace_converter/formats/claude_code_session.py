@@ -13,12 +13,22 @@ from potato.trace_converter.problems import boundary
 from potato.trace_converter.shapes import Source
 from potato.trace_converter.steps import first_text, note, said, stamp
 from potato.trace_converter.usage import add_up, fill, read_usage
-from potato.trace_converter.values import as_dict, as_text, dig, first, known, name_of
+from potato.trace_converter.values import (
+    as_dict,
+    as_text,
+    dicts,
+    dig,
+    first,
+    known,
+    name_of,
+    number,
+)
 
 _BOOKKEEPING = {
     *("summary", "progress", "queue-operation", "file-history-snapshot", "attachment"),
     *("rate_limit_event", "stream_event", "last-prompt", "custom-title", "ai-title", "tag"),
     *("agent-name", "permission-mode", "pr-link", "tool_progress", "tool_use_summary", "mode"),
+    "api-request-blob",
 }
 _NOT_TYPED = re.compile(
     r"\s*(<(command-|local-command-|bash-|system-reminder|task-notification)|Caveat:"
@@ -27,9 +37,12 @@ _NOT_TYPED = re.compile(
 _CONTEXT = re.compile(r"<(ide_\w+|system-reminder)>.*?</\1>\s*", re.DOTALL)
 _COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 _DENIAL = re.compile(
-    r"doesn't want to (proceed|take this action)|requested permissions? to|requires approval"
+    r"doesn't want to (proceed|take this action)|requested permissions? to"
+    r"|(requires|needs) approval"
     r"|Permission (to use|for this) .*(denied|rejected)|was blocked|denied by|User rejected"
 )
+# Each release adds kinds of row. One with none of these keys holds nothing that was said.
+_SPOKEN = ("uuid", "message", "content", "text")
 _FACT_KEYS = ("cwd", "gitBranch", "permissionMode")
 _RESULT_KEYS = ("subtype", "num_turns", "is_error", "permission_denials")
 
@@ -84,7 +97,9 @@ class Session:
             elif kind in ("system", "result"):
                 self._note_facts(row)
                 self._add_event(row, index)
-            elif kind not in _BOOKKEEPING:
+            elif kind == "cost-state":
+                self._facts["cost"] = row.get("totalCostUSD")
+            elif kind not in _BOOKKEEPING and (not kind or any(key in row for key in _SPOKEN)):
                 self._source.warn(place, f"unrecognised row of type `{kind}`.")
 
     def _note_facts(self, row: Json) -> None:
@@ -98,12 +113,12 @@ class Session:
     def _add_event(self, row: Json, index: int | None) -> None:
         steps: list[Step] = []
         if row["type"] == "result":
-            self._result = row
+            self._result = _with_earlier(row, self._result)
             text = as_text(row.get("result"))
             if row.get("is_error"):
                 error = text or as_text(row.get("subtype"))
                 steps = [Step("system", error, status="error", error=error)]
-            elif not any(step.content == text for step in self._main.steps[-3:]):
+            elif not any(step.content == text for step in reversed(self._main.steps)):
                 steps = said("answer", text)
         elif row.get("subtype") == "init":
             self._facts.setdefault("model", row.get("model"))
@@ -121,7 +136,7 @@ class Session:
             self._usage[message.get("id") or len(self._usage)] = read_usage(message.get("usage"))
             if thread is self._main and message.get("model") not in (None, "<synthetic>"):
                 self._facts["model"] = message["model"]
-        steps = [_refine(step, row) for step in message_steps({"role": row["type"], **message})]
+        steps = [refine(step, row) for step in message_steps({"role": row["type"], **message})]
         steps = [step for step in steps if self._is_new(step, row)]
         agent_id = dig(first(row, "toolUseResult", "tool_use_result"), "agentId")
         if agent_id and steps:
@@ -171,7 +186,13 @@ class Session:
             key = next(iter(threads))
             self._main, trace_id = threads.pop(key), f"{trace_id}-agent-{key}"
         steps = _nest(self._main.steps, list(threads.values()))
-        reported = read_usage({**self._result, **as_dict(self._result.get("usage"))})
+        denials = dicts(self._result.get("permission_denials"))
+        denied = {name_of(denial.get("tool_use_id")) for denial in denials}
+        for step in steps:
+            if step.status == "error" and step.call_id and step.call_id in denied:
+                step.status = "denied"
+        counts = {**self._result, **as_dict(self._result.get("usage"))}
+        reported = read_usage({"cost": facts.pop("cost", None), **counts})
         # The result's token counts leave out sub-agents; its counts for each model do not.
         by_model = add_up(_model_usage(u) for u in as_dict(self._result.get("modelUsage")).values())
         return make_trace(
@@ -183,6 +204,17 @@ class Session:
             usage=fill(fill(by_model, reported), add_up(self._usage.values())),
             metadata={**facts, **{key: self._result.get(key) for key in _RESULT_KEYS}},
         )
+
+
+def _with_earlier(result: Json, earlier: Json) -> Json:
+    """Each turn has a result, with the session's cost so far but only its own time and denials."""
+    summed: Json = {
+        key: (number(earlier.get(key)) or 0) + (number(result.get(key)) or 0)
+        for key in ("duration_ms", "num_turns")
+        if key in earlier
+    }
+    denials = dicts(earlier.get("permission_denials")) + dicts(result.get("permission_denials"))
+    return {**result, **summed, "permission_denials": denials}
 
 
 def _model_usage(counts: Any) -> Usage | None:
@@ -202,7 +234,8 @@ def _queued_message(row: Json) -> Json:
     return {**row, "type": "user", "message": message, "isMeta": not is_typed}
 
 
-def _refine(step: Step, row: Json) -> Step:
+def refine(step: Step, row: Json) -> Step:
+    """Tell what Claude Code wrote from what the user typed, and a denial from an error."""
     if step.type == "user":
         injected = row.get("isMeta") or row.get("isCompactSummary")
         typed = _CONTEXT.sub("", step.content) if "</" in step.content else step.content
@@ -211,7 +244,12 @@ def _refine(step: Step, row: Json) -> Step:
     elif step.type == "observation":
         # The flag is reliable here, and a file that is read may well open with the word "Error".
         step.status = step.status or "ok"
-        if step.status == "error" and _DENIAL.search(step.content[:300]):
+        refused = row.get("toolDenialKind") or any(
+            meta.get("id") == step.call_id
+            and dig(meta, "permission_decision", "decision") == "reject"
+            for meta in dicts(row.get("tool_result_meta"))
+        )
+        if step.status == "error" and (refused or _DENIAL.search(step.content[:300])):
             step.status = "denied"
     elif row.get("isApiErrorMessage"):
         step.type, step.status, step.error = "system", "error", step.content

@@ -13,13 +13,30 @@ from potato.trace_converter.records import Row
 from potato.trace_converter.shapes import Rows, Shape, Source, some
 from potato.trace_converter.steps import action, observation, said, stamp, status_of
 from potato.trace_converter.usage import add_up, read_usage
-from potato.trace_converter.values import as_dict, as_text, dig, first, has, rest, unwrap_json
+from potato.trace_converter.values import (
+    as_dict,
+    as_list,
+    as_text,
+    dig,
+    first,
+    has,
+    known,
+    name_of,
+    rest,
+    unwrap_json,
+)
 
 _ROW_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_BOOKKEEPING = ("world_state", "token_usage_record")
 _INJECTED = re.compile(
-    r"\s*(<(environment_context|user_instructions|turn_aborted|permissions|skill)|# AGENTS\.md)"
+    r"\s*(<(environment_context|user_instructions|turn_aborted|permissions|skill"
+    r"|subagent_notification)|# AGENTS\.md)"
 )
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.MULTILINE)
+_NOT_RUN = re.compile(
+    r"unsupported (custom tool )?call|failed to parse function arguments"
+    r"|apply_patch verification failed|\w+ failed( in sandbox|:)"
+)
 _REFUSED = re.compile(r"(exec command|patch) rejected|.{0,40}rejected by user")
 
 
@@ -40,10 +57,12 @@ def _convert_rollout(rows: Iterator[Row], source: Source) -> Iterator[Trace]:
         elif kind == "compacted":
             made = said("system", payload.get("message") or "The conversation was compacted.")
         elif kind == "response_item" or is_message(row):
-            made = [_refine(step) for step in message_steps(payload or row)]
-        else:
+            made = [refine(step, payload) for step in message_steps(payload or row)]
+        elif kind not in _BOOKKEEPING:
             source.warn(place, f"unrecognised row of type `{kind}`.")
         steps += stamp(made, source_index=index, started_at=to_iso(row.get("timestamp")))
+    # A sub-agent has a rollout of its own, which names its parent's.
+    stamp([s for s in steps if s.type != "system"], agent=name_of(session.get("agent_nickname")))
     metadata = rest(session, ("id", "timestamp", "instructions", "base_instructions"))
     version = session.get("cli_version")
     yield make_trace(
@@ -65,9 +84,14 @@ def _event(payload: Json, facts: Json) -> list[Step]:
     return error_steps({"error": payload}) if kind == "error" else []
 
 
-def _refine(step: Step) -> Step:
-    if step.type == "user" and _INJECTED.match(step.content):
-        step.type = "system"
+def refine(step: Step, item: Json) -> Step:
+    """Tell what Codex wrote from what the user typed, and read a command's exit code."""
+    if step.type == "user":
+        about = item.get("internal_chat_message_metadata_passthrough")
+        kinds = [str(kind) for kind in as_list(dig(about, "content_item_kinds"))]
+        is_typed = not kinds or any(kind.startswith(("user.", "unknown")) for kind in kinds)
+        if not is_typed or _INJECTED.match(step.content):
+            step.type = "system"
     elif step.type == "observation":
         wrapped = unwrap_json(step.content)
         if has(wrapped, "output", "metadata"):
@@ -77,6 +101,8 @@ def _refine(step: Step) -> Step:
             step.status = status_of(code[1] != "0")
         elif _REFUSED.match(step.content):
             step.status = "denied"
+        elif _NOT_RUN.match(step.content):
+            step.status = "error"
     return step
 
 
@@ -104,14 +130,14 @@ def _item(item: Json) -> list[Step]:
         return said("thought" if kind == "reasoning" else "answer", item.get("text"))
     if kind == "error":
         return error_steps({"error": item})
-    results = ("aggregated_output", "result", "error")
-    arguments = rest(item, ("id", "type", "status", "exit_code", *results))
+    results = ("aggregated_output", "result", "error", "agents_states")
+    arguments = rest(item, ("id", "type", "tool", "status", "exit_code", *results))
     call = action(item.get("tool") or kind, item.get("arguments", arguments), call_id)
     if item.get("status") == "in_progress":
         return [call]
     failed = item.get("status") == "failed" or bool(item.get("exit_code"))
     status = "denied" if item.get("status") == "declined" else status_of(failed)
-    return [call, observation(first(item, *results), call_id, status)]
+    return [call, observation(first(known(item), *results), call_id, status)]
 
 
 SHAPES: list[Shape] = [

@@ -1,6 +1,7 @@
 """CrewAI: a crew's output, and its log file."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from potato.jsonio import Json
 from potato.trace import Step, Trace
@@ -8,10 +9,13 @@ from potato.trace.times import to_iso
 from potato.trace_converter.assembly import make_trace, run_facts, with_defaults
 from potato.trace_converter.formats.react import chat_steps
 from potato.trace_converter.records import Row
-from potato.trace_converter.shapes import Record, Rows, Shape, Source, some
+from potato.trace_converter.shapes import Record, Rows, Shape, Source, Text, some
 from potato.trace_converter.steps import said, stamp
 from potato.trace_converter.usage import read_usage
 from potato.trace_converter.values import as_dict, as_list, as_text, dicts, first, has, name_of
+
+_ENTRY = re.compile(r'^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d): (?=task_name=")', re.MULTILINE)
+_FIELD = re.compile(r'(?:\A|", )(task_name|task|agent|status|output)="')
 
 
 def _convert_output(record: Json, source: Source) -> Trace:
@@ -48,7 +52,19 @@ def _role(task: Json) -> str | None:
     return (name_of(task.get("agent")) or "").strip() or None
 
 
-def _convert_log(rows: Iterator[Row], source: Source) -> Iterator[Trace]:
+def _convert_text_log(lines: Iterator[str], source: Source) -> Iterator[Trace]:
+    parts = _ENTRY.split("\n".join(lines))[1:]
+    entries = zip(parts[::2], parts[1::2], strict=True)
+    return _convert_log(((source.name, _entry(*entry)) for entry in entries), source)
+
+
+def _entry(time: str, text: str) -> Json:
+    """Values are quoted but not escaped. The output comes last, and may hold anything."""
+    parts = _FIELD.split(text.rstrip().removesuffix('"'), maxsplit=5)[1:]
+    return {"timestamp": time, **dict(zip(parts[::2], parts[1::2], strict=True))}
+
+
+def _convert_log(rows: Iterable[Row], source: Source) -> Iterator[Trace]:
     steps: list[Step] = []
     for index, (_, value) in enumerate(rows):
         row = as_dict(value)
@@ -63,4 +79,5 @@ def _convert_log(rows: Iterator[Row], source: Source) -> Iterator[Trace]:
 SHAPES: list[Shape] = [
     Record(lambda record: isinstance(record.get("tasks_output"), list), _convert_output),
     Rows(some(lambda row: has(row, "task_name", "agent", "status")), _convert_log),
+    Text(lambda text: _ENTRY.match(text.lstrip()), _convert_text_log),
 ]

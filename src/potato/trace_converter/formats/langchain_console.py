@@ -9,7 +9,7 @@ from potato.trace_converter.assembly import make_trace
 from potato.trace_converter.chat import conversation_steps
 from potato.trace_converter.shapes import Shape, Source, Text
 from potato.trace_converter.steps import action, observation, said
-from potato.trace_converter.values import unwrap_json
+from potato.trace_converter.values import any_has, unwrap_json
 
 _BOLD = r"(?:\x1b\[[01]m)?"
 _BANNER = re.compile(
@@ -30,12 +30,18 @@ def _message(role: str, text: str) -> Json:
     return {
         "type": role,
         "name": name and name[1],
-        "content": content.strip().removesuffix("Tool Calls:").strip(),
+        "content": _content(content.strip().removesuffix("Tool Calls:").strip()),
         "tool_calls": [
             {"name": tool, "id": call_id, "args": _arguments(written)}
             for tool, call_id, written in zip(calls[::3], calls[1::3], calls[2::3], strict=True)
         ],
     }
+
+
+def _content(text: str) -> object:
+    """A list of blocks is printed as Python."""
+    blocks = unwrap_json(text, literals=True) if text.startswith("[{'") else None
+    return blocks if any_has(blocks, "type") else text
 
 
 def _arguments(written: str) -> Json:
@@ -54,7 +60,10 @@ def _convert_executor(lines: Iterator[str], source: Source) -> Iterator[Trace]:
         opening, *calls = _INVOKING.split(run.partition("> Finished chain.")[0])
         steps = [] if calls else said("answer", _COLOUR.sub("", opening).strip())
         for tool, written, after in zip(calls[::3], calls[1::3], calls[2::3], strict=True):
-            steps += _call_steps(tool, written, after)
+            made = _call_steps(tool, written, after)
+            # A reply's text is printed again with each of its calls.
+            latest = [step for step in steps[-50:] if step.type == "thought"][-1:]
+            steps += [step for step in made if step not in latest]
         if steps:
             yield make_trace(steps)
 

@@ -1,10 +1,10 @@
-"""LangGraph's streams: updates, values and checkpoints, and events."""
+"""LangGraph's streams: updates, messages, values and checkpoints, and events."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from potato.jsonio import Json
-from potato.trace import Step, Trace
+from potato.trace import Step, Trace, Usage
 from potato.trace_converter.assembly import make_trace
 from potato.trace_converter.chat import (
     is_conversation,
@@ -22,7 +22,7 @@ from potato.trace_converter.shapes import Rows, Shape, Source, some
 from potato.trace_converter.spantree import tree_trace
 from potato.trace_converter.spool import group_by_key
 from potato.trace_converter.steps import said, stamp
-from potato.trace_converter.values import as_dict, as_list, as_text, dig, has, known, name_of
+from potato.trace_converter.values import as_dict, as_list, as_text, dicts, dig, has, known, name_of
 
 _RUN_TYPES = {"chat_model": "llm"}
 
@@ -73,6 +73,47 @@ def _convert_updates(rows: Iterator[Row], source: Source) -> Iterator[Trace]:
             stamp([s for s in made if s.type not in ("observation", "user")], agent=node)
             steps += stamp(made, source_index=index)
     yield _trace(steps, list(messages.values()))
+
+
+def _streamed(row: Any) -> tuple[Json, str] | None:
+    """A message or a piece of one, with its node, from the stream mode `messages`."""
+    pair = row["data"] if has(row, "type", "ns", "data") else row
+    if isinstance(pair, list) and pair and isinstance(pair[-1], list):
+        pair = pair[-1]
+    if isinstance(pair, list) and len(pair) == 2 and has(pair[1], "langgraph_node"):
+        return unwrap_message(pair[0]), str(pair[1]["langgraph_node"])
+    return None
+
+
+def _convert_streamed(rows: Iterator[Row], source: Source) -> Iterator[Trace]:
+    pieces: dict[object, tuple[str, list[Json]]] = {}
+    for message, node in filter(None, (_streamed(row) for _, row in rows)):
+        pieces.setdefault(name_of(message.get("id")) or len(pieces), (node, []))[1].append(message)
+    updates = ({node: {"messages": [_joined(parts)]}} for node, parts in pieces.values())
+    return _convert_updates(((source.name, update) for update in updates), source)
+
+
+def _joined(parts: list[Json]) -> Json:
+    if not str(parts[0].get("type")).endswith("Chunk"):
+        return parts[-1]
+    texts = {"text": "", "thinking": ""}
+    calls: dict[object, Json] = {}
+    for part in parts:
+        content = part.get("content")
+        for block in dicts(content) if isinstance(content, list) else [{"text": content}]:
+            texts = {key: text + as_text(block.get(key)) for key, text in texts.items()}
+        for piece in dicts(part.get("tool_call_chunks")):
+            call = calls.setdefault(name_of(piece.get("index")) or len(calls), {})
+            call.update(known({**piece, "args": call.get("args", "") + as_text(piece.get("args"))}))
+    usage = messages_usage(parts) or Usage()
+    return {
+        "type": "ai",
+        "content": texts["text"],
+        "thinking": texts["thinking"],
+        "tool_calls": list(calls.values()),
+        "usage": {"input": usage.input_tokens, "output": usage.output_tokens},
+        "response_metadata": {"model": messages_model(parts)},
+    }
 
 
 def _trace(steps: list[Step], messages: list[Any]) -> Trace:
@@ -159,6 +200,7 @@ SHAPES: list[Shape] = [
     Rows(
         some(lambda r: has(r, "run_id") and str(r.get("event")).startswith("on_")), _convert_events
     ),
+    Rows(lambda values: _streamed(values[0]), _convert_streamed),
     Rows(
         _is_snapshots,
         _convert_snapshots,

@@ -1,9 +1,16 @@
-"""AutoGen, CrewAI and LangGraph logs. Each step keeps the name of the agent that made it."""
+"""The logs of agent frameworks. Each step keeps the name of the agent that made it."""
 
 from potato.jsonio import Json
 from potato.trace import Step, Trace
 from potato.trace_converter.assembly import make_trace, run_facts, with_defaults
-from potato.trace_converter.formats import autogen, crewai, langgraph
+from potato.trace_converter.formats import (
+    autogen,
+    crewai,
+    langgraph,
+    openai_agents,
+    pydantic_ai,
+    smolagents,
+)
 from potato.trace_converter.shapes import Record, Shape, Source
 from potato.trace_converter.steps import action, note, observation, said, stamp
 from potato.trace_converter.turns import ROUND_KEYS, turn_steps
@@ -51,6 +58,9 @@ def _convert_node_events(record: Json, source: Source) -> Trace:
 
 
 SHAPES: list[Shape] = [
+    *openai_agents.SHAPES,
+    *pydantic_ai.SHAPES,
+    *smolagents.SHAPES,
     *langgraph.SHAPES,
     *crewai.SHAPES,
     *autogen.SHAPES,

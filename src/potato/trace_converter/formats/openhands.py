@@ -8,9 +8,10 @@ from potato.trace.ids import content_hash
 from potato.trace.media import attach_image
 from potato.trace.times import to_iso
 from potato.trace_converter.assembly import make_trace, run_facts, with_defaults
+from potato.trace_converter.formats import openhands_sdk
 from potato.trace_converter.formats.swebench import patch_steps
 from potato.trace_converter.history import error_steps
-from potato.trace_converter.shapes import Record, Rows, Shape, Source, listed, some
+from potato.trace_converter.shapes import Record, Rows, Shape, Source, listed
 from potato.trace_converter.steps import action, observation, said, stamp
 from potato.trace_converter.usage import add_up, fill, read_usage
 from potato.trace_converter.values import (
@@ -25,16 +26,26 @@ from potato.trace_converter.values import (
     rest,
 )
 
+_LISTS = ("history", "events", "items")
 _SILENT = ("agent_state_changed", "change_agent_state", "null", "recall", "initialize")
 
 
 def _is_event(event: Any) -> bool:
-    return has(event, "source", "action", "args") or has(event, "source", "observation", "extras")
+    return (
+        has(event, "source", "action", "args")
+        or has(event, "source", "observation", "extras")
+        or openhands_sdk.is_event(event)
+    )
+
+
+def _is_event_list(values: list[Any]) -> bool:
+    """One of the SDK's events alone is a file from a conversation's folder."""
+    return any(map(_is_event, values)) and (len(values) > 1 or "kind" not in values[0])
 
 
 def _events(record: Json) -> list[Json]:
     """Early versions saved `[action, observation]` pairs."""
-    history = as_list(record.get("history"))
+    history = as_list(first(record, *_LISTS))
     return [event for item in history for event in dicts(item) or dicts([item])]
 
 
@@ -45,29 +56,33 @@ def _convert(record: Json, source: Source) -> Trace:
     for index, event in enumerate(_events(record)):
         if response := as_dict(dig(event, "tool_call_metadata", "model_response")):
             responses[str(response.get("id"))] = response
-        if first(event, "action", "observation") not in _SILENT:
+        made: list[Step] = []
+        if "kind" in event:
+            made = openhands_sdk.event_steps(event)
+        elif first(event, "action", "observation") not in _SILENT:
             made = _action(event) if "action" in event else _observation(event, call_of)
             call_of.update({str(event.get("id")): s.call_id for s in made if s.type == "action"})
-            steps += stamp(made, source_index=index, started_at=to_iso(event.get("timestamp")))
+        steps += stamp(made, source_index=index, started_at=to_iso(event.get("timestamp")))
     steps += patch_steps("answer", dig(record, "test_result", "git_patch"), "submission")
     steps += error_steps(record)
     instance = record.get("instance_id")
     facts = with_defaults(
-        run_facts(record, "history", "instruction", "instance", "test_result", "metrics", "error"),
+        run_facts(record, *_LISTS, "instruction", "instance", "test_result", "metrics", "error"),
         id=instance and f"{instance}-{content_hash(steps, 8)}",
         task=dig(record, "instance", "problem_statement") or record.get("instruction"),
         task_id=instance,
         model=next(
             (r.get("model") for r in responses.values()),
-            dig(record, "metadata", "llm_config", "model"),
+            dig(record, "metadata", "llm_config", "model")
+            or dig(record, "metadata", "llm", "model"),
         ),
         success=dig(record, "report", "resolved"),
         usage=fill(
             add_up(read_usage(r.get("usage")) for r in responses.values()),
-            read_usage(record.get("metrics")),
+            openhands_sdk.metrics_usage(record.get("metrics")),
         ),
     )
-    facts["metadata"] = rest(facts["metadata"], ("llm_config",))
+    facts["metadata"] = rest(facts["metadata"], ("llm_config", "llm"))
     return make_trace(steps, **facts)
 
 
@@ -117,6 +132,7 @@ def _observation(event: Json, call_of: dict[str, str | None]) -> list[Step]:
 
 
 SHAPES: list[Shape] = [
-    Rows(some(_is_event), listed(_convert, "history")),
+    Record(openhands_sdk.is_state, openhands_sdk.convert_state),
+    Rows(_is_event_list, listed(_convert, "history")),
     Record(lambda record: any(map(_is_event, _events(record)[:3])), _convert),
 ]

@@ -25,6 +25,7 @@ from potato.trace_converter.values import (
     dig,
     first,
     has,
+    name_of,
     unwrap_json,
 )
 
@@ -71,12 +72,12 @@ def _convert(record: Json, source: Source) -> Trace:
     submission = as_text(info.get("submission"))
     if steps and submission.strip() and steps[-1].content.strip() == submission.strip():
         steps.pop()
-    if submission.strip():
+    if submission.strip() or info.get("exit_status") == "Submitted":
         stamp([step for step in steps[-1:] if step.type == "action"], status="ok")
         steps += patch_steps("answer", submission, "submission")
     issue = _ISSUE.search(first_text(steps, "user") or "")
     instance = record.get("instance_id") or info.get("instance_id") or _named_instance(source)
-    replies = (read_usage(dig(message, "extra", "response", "usage")) for message in messages)
+    replies = (read_usage(dig(m, "extra", "response", "usage") or m.get("usage")) for m in messages)
     facts = with_defaults(
         run_facts(record, *_READ),
         id=instance and f"{instance}-{content_hash(steps, 8)}",
@@ -139,9 +140,10 @@ def _result(text: str, call_id: str | None = None) -> Step:
     status = (
         status_of(code[1] != "0") if code else "error" if text.startswith(_EDIT_FAILED) else None
     )
-    step = observation(
-        output[1] if output else text.removeprefix("OBSERVATION:\n"), call_id, status
-    )
+    shown = output[1] if output else text.removeprefix("OBSERVATION:\n")
+    if code and (wrapped := as_dict(unwrap_json(text))).keys() == {"returncode", "output"}:
+        shown = wrapped["output"]
+    step = observation(shown, call_id, status)
     return note(step, exit_code=int(code[1])) if code and code[1] != "0" else step
 
 
@@ -150,7 +152,15 @@ def _chat_steps(messages: list[Json]) -> list[Step]:
     for index, message in enumerate(messages):
         role, text = message.get("role"), plain_text(first(message, "content", "text"))
         follows_call = bool(steps) and steps[-1].type == "action"
-        if role in ("assistant", "ai") and not message.get("tool_calls"):
+        if message.get("object") == "response":
+            made = _reply_steps(message)
+        elif message.get("type") == "function_call_output":
+            made = [_result(as_text(message.get("output")), name_of(message.get("call_id")))]
+        elif dig(message, "extra", "interrupt_type") == "FormatError":
+            # The reply that could not be used is kept only here.
+            made = _reply_steps(as_dict(message["extra"].get("response")))
+            made += stamp(said("system", text), status="error")
+        elif role in ("assistant", "ai") and not message.get("tool_calls"):
             made = _written_reply(message, text)
         elif role == "tool" or (role == "user" and follows_call):
             made = [
@@ -165,6 +175,13 @@ def _chat_steps(messages: list[Json]) -> list[Step]:
             made, source_index=index, started_at=to_iso(dig(message, "extra", "timestamp"))
         )
     return steps
+
+
+def _reply_steps(response: Json) -> list[Step]:
+    choices = [choice.get("message") for choice in dicts(response.get("choices"))[:1]]
+    return [
+        step for item in choices or dicts(response.get("output")) for step in message_steps(item)
+    ]
 
 
 def _written_reply(message: Json, text: str) -> list[Step]:

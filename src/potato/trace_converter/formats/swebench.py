@@ -11,7 +11,7 @@ from potato.trace_converter.problems import each_converted
 from potato.trace_converter.shapes import Bundle, Record, Shape, Source
 from potato.trace_converter.steps import note, said
 from potato.trace_converter.turns import turn_steps
-from potato.trace_converter.values import as_list, as_text, boolean, first, known, unwrap_json
+from potato.trace_converter.values import as_list, as_text, boolean, first, has, known, unwrap_json
 
 _TEST_LISTS = ("FAIL_TO_PASS", "PASS_TO_PASS")
 _REPORT_KEYS = ("resolved", "patch_successfully_applied", "tests_status", "test_result")
@@ -19,6 +19,7 @@ _READ = (
     *("instance_id", "problem_statement", "hints_text", "patch", "test_patch", "model_patch"),
     *("model_name_or_path", "model_trajectory", *_TEST_LISTS, *_REPORT_KEYS),
 )
+_ENDINGS = ("empty_patch", "error", "unresolved", "resolved")
 _VERDICTS = {"resolved": True, "passed": True, "unresolved": False, "failed": False}
 
 
@@ -80,6 +81,22 @@ def _convert_keyed(record: Json, source: Source) -> Iterator[Trace]:
     )
 
 
+def _convert_summary(record: Json, source: Source) -> Iterator[Trace]:
+    """The report on a whole run lists the instances under each ending."""
+    endings = {str(i): e for e in _ENDINGS for i in as_list(record.get(f"{e}_ids"))}
+    run = source.path.name.partition(".json")[0] if source.path else None
+    for instance, ending in sorted(endings.items()):
+        yield make_trace(
+            said("system", f"{instance}: {ending.replace('_', ' ')}"),
+            id=f"{instance}-{content_hash([run, ending], 8)}",
+            task_id=instance,
+            agent_version=run,
+            outcome={"resolved": ending == "resolved", "status": ending},
+            outcome_source="environment",
+            success=ending == "resolved",
+        )
+
+
 SHAPES: list[Shape] = [
     Record(
         lambda record: "instance_id" in record and _is_entry(record),
@@ -89,4 +106,5 @@ SHAPES: list[Shape] = [
     Bundle(
         lambda record: record and all(map(_is_entry, list(record.values())[:3])), _convert_keyed
     ),
+    Bundle(lambda record: has(record, "resolved_ids", "unresolved_ids"), _convert_summary),
 ]

@@ -1,0 +1,163 @@
+"""Logs from the real tools, and the turns that their runs could also have taken."""
+
+import json
+
+import pytest
+
+from potato.errors import InputError
+from potato.trace_converter import read_traces
+from tests.trace_converter.logs import PNG, convert, types
+from tests.trace_converter.recorded_samples import FOLDER, RECORDINGS, read
+
+
+def statuses(trace):
+    return " ".join(str(step.status) for step in trace.steps if step.type == "action")
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_a_recording_gives_its_steps_statuses_and_usage(name):
+    expected, warnings = RECORDINGS[name], []
+    [trace] = read_traces(FOLDER / name, on_warning=warnings.append)
+    assert (trace.format, types(trace), statuses(trace)) == expected[:3]
+    tokens = (trace.usage.input_tokens or 0, trace.usage.output_tokens or 0)
+    assert tokens == (100 * expected.replies, 10 * expected.replies)
+    assert warnings == []
+
+
+def test_aider_edits_in_each_format_with_those_that_failed():
+    whole, udiff, blocks = read_traces(FOLDER / "aider.md")
+    [write] = (step for step in whole.steps if step.type == "action")
+    assert write.arguments == {"file_path": "piers.py", "content": "OPEN = [1, 2, 4]\n"}
+    assert [statuses(trace) for trace in (whole, udiff, blocks)] == ["ok", "error ok", "error ok"]
+    for trace in (udiff, blocks):
+        assert next(s.error for s in trace.steps if s.error).startswith("The LLM did not conform")
+
+
+@pytest.mark.parametrize("name", ["claude-project", "claude-stream.jsonl", "harbor-claude.json"])
+def test_a_background_sub_agent_is_under_its_call(name):
+    [trace] = read_traces(FOLDER / name)
+    call = next(step for step in trace.steps if step.tool == "Agent")
+    inside = [step for step in trace.steps if step.parent_call_id == call.call_id]
+    assert inside[-1].content == "1 and 2."
+    assert inside == [step for step in trace.steps if step.agent]
+
+
+def test_claude_code_adds_up_the_results_of_its_turns():
+    rows = read("claude-stream.jsonl")
+    results = [row for row in rows if row["type"] == "result"]
+    [trace] = convert(rows)
+    assert len(results) == 2
+    assert trace.usage.latency_ms == sum(result["duration_ms"] for result in results)
+    assert len(trace.metadata["permission_denials"]) == 1
+    [transcript] = read_traces(FOLDER / "claude-project")
+    assert transcript.usage.cost == trace.usage.cost == results[-1]["total_cost_usd"]
+
+
+def test_a_denial_is_known_by_its_mark_whatever_its_words():
+    text = (FOLDER / "claude-stream.jsonl").read_text().replace("needs approval", "is left alone")
+    [trace] = convert(text.partition('{"duration_api_ms"')[0])
+    assert statuses(trace) == "ok ok error denied"
+
+
+def test_an_embedded_trajectory_that_nothing_refers_to_is_kept():
+    def trajectory(name, *steps, **more):
+        steps = [{"step_id": 1, "source": "agent", **step} for step in steps]
+        return {"trajectory_id": name, "agent": {"name": "codex"}, "steps": steps, **more}
+
+    spawn = {
+        "tool_calls": [{"tool_call_id": "c1", "function_name": "spawn_agent"}],
+        "observation": {"results": [{"content": '{"agent_id": "thread-one"}'}]},
+    }
+    inner = [trajectory(name, {"message": name}) for name in ("thread-two", "thread-one")]
+    context = {"source": "user", "message": "<environment_context>"}
+    asked = {"source": "user", "message": "Go"}
+    [trace] = convert(trajectory("main", context, asked, spawn, subagent_trajectories=inner))
+    assert (trace.task_description, types(trace)) == (
+        "Go",
+        "system user action answer observation answer",
+    )
+    answers = [(s.content, s.parent_call_id) for s in trace.steps if s.type == "answer"]
+    assert answers == [("thread-one", "c1"), ("thread-two", None)]
+
+
+def test_a_swebench_run_gives_each_instance_its_verdict():
+    traces = read_traces(FOLDER / "scripted.run.json")
+    assert [(t.task_id, t.success, t.agent_version) for t in traces] == [
+        ("port__piers-1", True, "scripted.run"),
+        ("port__piers-2", False, "scripted.run"),
+    ]
+
+
+def test_openhands_state_needs_its_events():
+    with pytest.raises(InputError, match="whole folder"):
+        convert(read("openhands/base_state.json"))
+
+
+def test_openhands_evaluation_output_with_a_refusal_and_no_settings():
+    events = read("openhands")
+    refusal = {"kind": "UserRejectObservation", "rejection_reason": "No."}
+    events[5] = {**events[5], **refusal}
+    record = {
+        "instance_id": "port__piers-1",
+        "history": events,
+        "metrics": {"accumulated_cost": 0.5, "accumulated_token_usage": {"prompt_tokens": 7}},
+        "metadata": {"llm": {"model": "m", "api_key": "secret"}},
+    }
+    [trace] = convert(record)
+    assert (statuses(trace), trace.model, trace.metadata) == (
+        "ok denied ok",
+        "m",
+        {"instance_id": "port__piers-1"},
+    )
+    assert (trace.usage.cost, trace.usage.input_tokens) == (0.5, 7)
+
+
+def test_pydantic_ai_retries_and_images():
+    messages = read("pydantic-ai.json")
+    data = PNG.replace("+", "-").replace("/", "_")
+    image = {"kind": "binary", "media_type": "image/png", "data": data}
+    messages[0]["parts"][0]["content"] = ["Look.", image]
+    messages[2]["parts"][0].update(part_kind="retry-prompt", content="Give a name.")
+    [trace] = convert({"messages": messages})
+    assert (trace.task_description, statuses(trace)) == ("Look.", "error error")
+    assert trace.steps[0].screenshot.endswith(PNG)
+
+
+def test_smolagents_code_that_fails():
+    call = {"id": "call_1", "function": {"name": "python_interpreter", "arguments": "1 / 0"}}
+    step = {
+        **read("smolagents.json")["steps"][1],
+        "model_output": "Thought: Divide.\n<code>\n1 / 0\n</code>",
+        "tool_calls": [call],
+        "observations": None,
+        "error": {"type": "AgentExecutionError", "message": "division by zero"},
+    }
+    [trace] = convert([{"task": "Divide"}, step])
+    assert [(s.content, s.status) for s in trace.steps[2:]] == [
+        ("Divide.", None),
+        ("python_interpreter(1 / 0)", "error"),
+        ("division by zero", "error"),
+    ]
+
+
+def test_crewai_text_log_keeps_an_output_of_many_lines():
+    output = 'Pier "4", status="open"\n\nPier 9 is not.'
+    [trace] = convert(read("crewai-log.txt").replace("Only pier 4.", output))
+    assert (trace.steps[1].content, trace.steps[1].agent) == (output, "Harbour master")
+
+
+def test_pretty_printed_blocks_are_read_as_text():
+    blocks = repr([{"type": "text", "text": "Only pier 4."}])
+    printed = read("langchain-pretty.txt")
+    assert convert(printed.replace("Only pier 4.", blocks)) == convert(printed)
+
+
+def test_an_autogen_agents_saved_context():
+    call = {"id": "c1", "name": "status", "arguments": json.dumps({"pier": 4})}
+    messages = [
+        {"type": "UserMessage", "source": "user", "content": "Go"},
+        {"type": "AssistantMessage", "source": "master", "content": [call], "thought": "Look."},
+        {"type": "FunctionExecutionResultMessage", "content": [{"call_id": "c1", "content": "x"}]},
+    ]
+    [trace] = convert({"type": "AssistantAgentState", "llm_context": {"messages": messages}})
+    assert (types(trace), statuses(trace)) == ("user thought action observation", "ok")
