@@ -1,8 +1,6 @@
 """Worker processes on this machine, for parts and results of a megabyte or so."""
 
-import gc
 import pickle
-import signal
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass
@@ -10,9 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Generic
 
-from potato.cluster import Part, Pending, Result
-
-_GC_ALLOCATIONS = 100_000
+from potato.cluster import Part, Pending, Result, prepare_worker
 
 
 class Pool:
@@ -23,7 +19,7 @@ class Pool:
 
     def __init__(self, processes: int) -> None:
         self._folder = TemporaryDirectory(prefix="potato-")
-        self._executor = ProcessPoolExecutor(processes, initializer=_prepare_worker)
+        self._executor = ProcessPoolExecutor(processes, initializer=prepare_worker)
         self._free: list[Path] = []
         self._files = 0
 
@@ -70,10 +66,3 @@ def _save(path: Path, value: object) -> None:
 def _load(path: Path) -> Any:
     with path.open("rb") as file:
         return pickle.load(file)
-
-
-def _prepare_worker() -> None:
-    """Leave Ctrl-C to the parent. Records hold no cycles, so the collector can mostly rest."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()
-    gc.set_threshold(_GC_ALLOCATIONS)

@@ -1,8 +1,6 @@
 """`potato convert`, also run as `python -m potato.trace_converter`."""
 
 import argparse
-import os
-import sys
 from pathlib import Path
 
 from potato.errors import PotatoError
@@ -47,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         raise PotatoError("workers cannot load --plugin. Install it on each, as an entry point.")
 
     from potato.cli.convert_report import Report
-    from potato.cluster import connect
+    from potato.cluster import connect, cores
     from potato.trace_converter.batch import convert_files
 
     report = Report(announce=args.input_format is None)
@@ -59,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
                 format=args.input_format,
                 compact=args.compact,
                 jobs=args.jobs
-                or (cluster.threads if cluster else min(_cores(), _MAX_DEFAULT_JOBS)),
+                or (cluster.threads if cluster else min(cores(), _MAX_DEFAULT_JOBS)),
                 executor=cluster,
                 summary=report,
             )
@@ -78,7 +76,3 @@ def _list_formats(*, as_json: bool) -> None:
         print(json.dumps({"formats": formats}, ensure_ascii=False))
     else:
         print("\n".join(f"{name:<21} {text}".rstrip() for name, text in formats.items()))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

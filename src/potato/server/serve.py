@@ -22,6 +22,8 @@ from potato.store.accounts import User
 
 _STOP_SECONDS = 10
 _MAX_INGEST_PROCESSES = 2
+_GC_ALLOCATIONS = 20_000
+"""A trace is thousands of objects with no cycles, which the default of 700 would keep searching."""
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -81,6 +83,7 @@ def serve(
     sys.setswitchinterval(0.0005)
     with Background(project, fill):
         gc.freeze()
+        gc.set_threshold(_GC_ALLOCATIONS)
         announce()
         server.run([listener])
 

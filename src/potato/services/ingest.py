@@ -80,10 +80,10 @@ def _prepare(
 ) -> Iterator[ItemRow | arrivals.Arrival]:
     for number, (trace, folder) in enumerate(traces, 1):
         item = Item(trace.id, trace=trace)
-        decision = intake.sample(project, item, applies=sampled)
+        decision = project.gate.sample(item, applies=sampled)
         try:
             if decision.keep:
-                yield intake.prepare(project, item, decision, redactor, folder)
+                yield project.gate.prepare(item, decision, redactor, folder)
             else:
                 result.sampled_out += 1
                 yield intake.dropped(trace, redactor)

@@ -1,13 +1,14 @@
 """The gate before the store: every item is sampled, loses its inline images, and is redacted."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from potato.errors import InputError
-from potato.privacy.sampling import Decision, decide
+from potato.privacy.sampling import Decision, SamplingOptions, decide
 from potato.services.media import keep_images
-from potato.services.project import Project
 from potato.store import arrivals
+from potato.store.blobs import Blobs
 from potato.store.columns import timestamp
 from potato.store.item_rows import MAX_ID_CHARS, ItemRow, to_row
 from potato.trace import Item, Trace
@@ -16,36 +17,43 @@ if TYPE_CHECKING:
     from potato.privacy.redactor import Redactor
 
 
-def sample(project: Project, item: Item, *, applies: bool = True) -> Decision:
-    """Whether to keep an item. Where sampling does not apply, it only tells high risk."""
-    if item.trace is None:
-        return Decision(keep=True)
-    decision = decide(item.trace, project.options.sampling)
-    return decision if applies else Decision(keep=True, high_risk=decision.high_risk)
+@dataclass(frozen=True)
+class Gate:
+    """All of a project that an item meets on its way in. It can be sent to another process."""
 
+    sampling: SamplingOptions
+    text_key: str
+    blobs: Blobs
 
-def prepare(
-    project: Project,
-    item: Item,
-    decision: Decision,
-    redactor: "Redactor | None",
-    base_dir: Path | None = None,
-    *,
-    incomplete: bool = False,
-) -> ItemRow:
-    """An item ready to store. Raises InputError, with nothing of it kept, if it cannot be."""
-    if len(item.id) > MAX_ID_CHARS:
-        raise InputError(f"its id is longer than {MAX_ID_CHARS} characters. Use a shorter one.")
-    keep_images(project, item, base_dir)
-    if redactor:
-        item = redacted(item, redactor)
-    flags = {"high_risk": decision.high_risk, "incomplete": incomplete}
-    return to_row(
-        item,
-        _title(item, project.options.item_properties.text_key),
-        weight=decision.weight,
-        flags=tuple(name for name, raised in flags.items() if raised),
-    )
+    def sample(self, item: Item, *, applies: bool = True) -> Decision:
+        """Whether to keep an item. Where sampling does not apply, it only tells high risk."""
+        if item.trace is None:
+            return Decision(keep=True)
+        decision = decide(item.trace, self.sampling)
+        return decision if applies else Decision(keep=True, high_risk=decision.high_risk)
+
+    def prepare(
+        self,
+        item: Item,
+        decision: Decision,
+        redactor: "Redactor | None",
+        base_dir: Path | None = None,
+        *,
+        incomplete: bool = False,
+    ) -> ItemRow:
+        """An item ready to store. Raises InputError, with nothing of it kept, if it cannot be."""
+        if len(item.id) > MAX_ID_CHARS:
+            raise InputError(f"its id is longer than {MAX_ID_CHARS} characters. Use a shorter one.")
+        keep_images(self.blobs, item, base_dir)
+        if redactor:
+            item = redacted(item, redactor)
+        flags = {"high_risk": decision.high_risk, "incomplete": incomplete}
+        return to_row(
+            item,
+            _title(item, self.text_key),
+            weight=decision.weight,
+            flags=tuple(name for name, raised in flags.items() if raised),
+        )
 
 
 def dropped(trace: Trace, redactor: "Redactor | None") -> arrivals.Arrival:

@@ -140,11 +140,11 @@ def _entries(
     project: Project, source: DataSource, report: Callable[[str], None]
 ) -> Iterator[_Entry]:
     for ordinal, found in enumerate(read_source(source, project.config, report), 1):
-        decision = intake.sample(project, found.item, applies=source.collected)
+        decision = project.gate.sample(found.item, applies=source.collected)
         try:
             if decision.keep:
-                row = intake.prepare(
-                    project, found.item, decision, project.file_redactor, found.folder
+                row = project.gate.prepare(
+                    found.item, decision, project.file_redactor, found.folder
                 )
                 yield _Entry(found.place, ordinal, row)
             elif trace := found.item.trace:

@@ -5,14 +5,16 @@ import binascii
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from potato import jsonio
 from potato.errors import NotFoundError
-from potato.services.project import Project
 from potato.store import blobs
 from potato.trace import Item
 from potato.trace.media import gather_images
+
+if TYPE_CHECKING:
+    from potato.services.project import Project
 
 MEDIA_TYPES = {
     "png": "image/png",
@@ -33,12 +35,12 @@ class Image:
     media_type: str
 
 
-def keep_images(project: Project, item: Item, base_dir: Path | None) -> None:
+def keep_images(store: blobs.Blobs, item: Item, base_dir: Path | None) -> None:
     """Move an item's inline images, and its trace's screenshot files, into the blob store."""
 
     def put(data: bytes, extension: str) -> str:
         name = blobs.blob_name(data, extension)
-        project.blobs.write(name, data)
+        store.write(name, data)
         return blobs.PREFIX + name
 
     def moved(value: Any) -> Any:
@@ -59,7 +61,7 @@ def keep_images(project: Project, item: Item, base_dir: Path | None) -> None:
         item.own = moved(item.own)
 
 
-def find_image(project: Project, item: Item, src: str) -> Image:
+def find_image(project: "Project", item: Item, src: str) -> Image:
     """An image that `item`, as the caller sees it, refers to."""
     extension = PurePosixPath(src).suffix.lower().lstrip(".")
     data = None
@@ -73,7 +75,7 @@ def find_image(project: Project, item: Item, src: str) -> Image:
     return Image(data, MEDIA_TYPES[extension])
 
 
-def _project_file(project: Project, src: str) -> Path | None:
+def _project_file(project: "Project", src: str) -> Path | None:
     """The file that a path means: in the media folder, the project, or beside a data file."""
     config = project.config
     relative = src.replace("\\", "/").lstrip("/")

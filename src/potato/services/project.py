@@ -12,8 +12,10 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from potato.config import LoadedConfig, load_config
+from potato.crew import Crew
 from potato.errors import NotFoundError
 from potato.files import atomic_write
+from potato.services.intake import Gate
 from potato.services.live.sessions import Sessions
 from potato.services.load_state import LoadState
 from potato.store import settings
@@ -42,9 +44,12 @@ class Project:
             if remote
             else FolderBlobs(config.output_dir / "blobs")
         )
+        self.gate = Gate(self.options.sampling, self.options.item_properties.text_key, self.blobs)
         self.database = Database(config.database_url)
         self.loading = LoadState()
         self.live = Sessions()
+        self.crew = Crew(0)
+        """Shares the work on arriving spans. A server gives it processes."""
         self.review_turn = threading.Lock()
         self.on_traces_stored: list[Callable[[list[int]], None]] = []
         """Told the `pk` of each new or changed item, once it is on disk. Must return quickly."""
@@ -119,6 +124,7 @@ class Project:
 
     def close(self) -> None:
         self.live.close()
+        self.crew.close()
         self.database.close()
 
     def __enter__(self) -> Self:

@@ -1,7 +1,7 @@
 """Traces on their way in: the spans received so far, and what sampling has made of each."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Connection, delete, exists, func, select, update
@@ -12,7 +12,7 @@ from potato.store.schema import arrivals, items
 State = Literal["kept", "waiting", "dropped"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Arrival:
     trace_id: str
     state: State
@@ -40,7 +40,7 @@ def put(db: Connection, rows: Sequence[Arrival]) -> None:
         insert = upsert(db, arrivals)
         changes = {column.name: insert.excluded[column.name] for column in arrivals.c}
         statement = insert.on_conflict_do_update(index_elements=["trace_id"], set_=changes)
-        db.execute(statement, [asdict(row) for row in rows])
+        db.execute(statement, [vars(row) for row in rows])
 
 
 def any_waiting(db: Connection, before: str) -> bool:

@@ -1,6 +1,7 @@
 """Column types and statement builders that behave alike on both databases."""
 
 import re
+import threading
 from datetime import UTC, datetime
 from typing import Any
 
@@ -65,12 +66,23 @@ def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
+class _Codecs(threading.local):
+    """Making one costs about as much as using it, and threads cannot share them."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=3)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_codecs = _Codecs()
+
+
 def pack(data: bytes) -> bytes:
-    return zstandard.compress(data, 3)
+    return _codecs.compressor.compress(data)
 
 
 def unpack(data: bytes) -> bytes:
-    return zstandard.decompress(data)
+    return _codecs.decompressor.decompress(data)
 
 
 def timestamp(moment: datetime | None = None) -> str:

@@ -32,7 +32,7 @@ from potato.store.schema import items
 
 Document = Mapping[Facet, str]
 
-_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af]+")
+_CJK = re.compile("([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af]+)")
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _TERM = re.compile(r'"([^"]+)"|(\S+)')
@@ -110,7 +110,13 @@ def _fts_row(pk: int, document: Document) -> tuple[int | str | None, ...]:
 
 def _space(text: str) -> str:
     text = text.replace("\0", " ")
-    return text if text.isascii() else _CJK.sub(lambda run: f" {' '.join(run[0])} ", text)
+    return text if text.isascii() else _spread(text)
+
+
+def _spread(text: str) -> str:
+    parts = _CJK.split(text)
+    parts[1::2] = map(" ".join, parts[1::2])
+    return " ".join(parts)
 
 
 def _split(text: str) -> list[str]:

@@ -8,11 +8,14 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _NUMBER = re.compile(r"\d{1,20}(\.\d+)?")
 _EARLIEST_SECONDS = 10**8
+_EARLIEST_NS = 10**17
 _LATEST_NS = 10**19
 
 
 def to_ns(value: object) -> int | None:
     """Nanoseconds since 1970, from ISO text (UTC if it has no zone) or an epoch in any unit."""
+    if type(value) is int and _EARLIEST_NS <= value < _LATEST_NS:
+        return value
     if isinstance(value, str):
         if not _NUMBER.fullmatch(value):
             return _parse_iso(value)
@@ -31,7 +34,8 @@ def from_ns(ns: int | None) -> str | None:
     if ns is None:
         return None
     minutes, microseconds = divmod(ns // 1000, 60_000_000)
-    return f"{_minute(minutes)}:{microseconds // 10**6:02d}.{microseconds % 10**6:06d}Z"
+    digits = str(microseconds).zfill(8)
+    return f"{_minute(minutes)}:{digits[:2]}.{digits[2:]}Z"
 
 
 @lru_cache(maxsize=256)
@@ -48,8 +52,8 @@ def elapsed_ms(start_ns: int | None, end_ns: int | None) -> int | float | None:
     """The time between two moments, if both are known and in order."""
     if start_ns is None or end_ns is None or end_ns < start_ns:
         return None
-    ms = round((end_ns - start_ns) / 1e6, 3)
-    return int(ms) if ms.is_integer() else ms
+    microseconds = (end_ns - start_ns + 500) // 1000
+    return microseconds / 1000 if microseconds % 1000 else microseconds // 1000
 
 
 def _parse_iso(text: str) -> int | None:

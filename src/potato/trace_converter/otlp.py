@@ -112,7 +112,7 @@ def flat_span(span: Any, resource: Json | None = None) -> Json:
         "name": name_of(first(span, "name", "operationName")),
         "start_ns": start,
         "end_ns": end,
-        "status": span_status(span, attributes),
+        "status": _status(span, attributes),
         "status_message": name_of(
             first(as_dict(status), "message", "description") or span.get("status_message")
         ),
@@ -197,10 +197,14 @@ def _parent(span: Json) -> Any:
     )
 
 
-def span_status(span: Json, attributes: Json) -> str | None:
+def _status(span: Json, attributes: Json) -> str | None:
     status = span.get("status")
     code = first(status, "code", "status_code") if isinstance(status, dict) else status
-    word = str(code or span.get("status_code") or attributes.get("otel.status_code")).lower()
+    return status_word(code or span.get("status_code"), attributes)
+
+
+def status_word(code: Any, attributes: Json) -> str | None:
+    word = str(code or attributes.get("otel.status_code")).lower()
     if word == "2" or word.endswith("error") or attributes.get("error") is True:
         return "error"
     return "ok" if word == "1" or word.endswith("ok") else None

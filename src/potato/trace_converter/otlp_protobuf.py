@@ -11,9 +11,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from potato.errors import InputError
 from potato.jsonio import Json, clean
-from potato.trace_converter.otlp import span_status, span_time
+from potato.trace_converter.otlp import span_time, status_word
 from potato.trace_converter.problems import OnProblem, Problem
-from potato.trace_converter.values import known, name_of
+from potato.trace_converter.values import name_of
 
 
 def split_protobuf(body: bytes, on_problem: OnProblem) -> list[Json]:
@@ -46,13 +46,13 @@ def _flat(span: Any, trace_id: str, span_id: str, resource: Json) -> Json:
         "name": span.name,
         "start_ns": span_time(span.start_time_unix_nano),
         "end_ns": span_time(span.end_time_unix_nano),
-        "status": span_status({"status": status.code}, attributes),
+        "status": status_word(status.code, attributes),
         "status_message": status.message,
         "attributes": attributes,
-        "events": list(map(_event, span.events)),
-        "dropped_attributes": span.dropped_attributes_count or None,
+        "events": span.events and list(map(_event, span.events)),
+        "dropped_attributes": span.dropped_attributes_count,
     }
-    return known(flat)
+    return {key: value for key, value in flat.items() if value}
 
 
 def _event(event: Any) -> Json:

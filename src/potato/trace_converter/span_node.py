@@ -6,7 +6,7 @@ from potato.jsonio import Json
 from potato.trace import Status, Step, Usage
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Node:
     """One span, in terms that every vocabulary maps to."""
 

@@ -4,8 +4,9 @@ One model call shows up in its own span, in wrappers around it, in every later p
 enclosing chain. The reader takes each thing from where it first happened.
 """
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 
 from potato.trace import Step
 from potato.trace.times import from_ns
@@ -23,12 +24,12 @@ def _key(step: Step) -> tuple[str, str]:
     return kind, step.content.strip()
 
 
-@dataclass
+@dataclass(slots=True)
 class _Scope:
     """The main agent's conversation, or that of a sub-agent inside a tool."""
 
     call: Step | None = None
-    seen: Counter[tuple[str, str]] = field(default_factory=Counter)
+    seen: dict[tuple[str, str], int] = field(default_factory=partial(defaultdict, int))
     unrun: list[Step] = field(default_factory=list)
     """Calls that a model asked for and no tool span has claimed."""
     replied: bool = False
@@ -118,9 +119,10 @@ class StepReader:
     def _emit(self, steps: list[Step], node: Node, moment: int | None = None) -> None:
         scope = self._scopes[-1]
         time = from_ns(moment or node.start)
+        caller = scope.call.call_id if scope.call else None
         for position, step in enumerate(steps):
             step.span_id, step.started_at = node.id or None, step.started_at or time
-            step.parent_call_id = scope.call.call_id if scope.call else None
+            step.parent_call_id = caller
             if step.type not in ("user", "system"):
                 step.agent = step.agent or self._agents[-1]
             scope.seen[_key(step)] += 1
@@ -138,7 +140,7 @@ class StepReader:
         """Add what a prompt holds that has not been seen."""
         scope = self._scopes[-1]
         self._note_task(history)
-        occurrences: Counter[tuple[str, str]] = Counter()
+        occurrences: dict[tuple[str, str], int] = defaultdict(int)
         for step in history:
             key = _key(step)
             occurrences[key] += 1
@@ -232,7 +234,7 @@ class StepReader:
 
     def _start_tool(self, node: Node, ran: Step) -> None:
         scope = self._scopes[-1]
-        call = _asked_for(ran, scope.unrun)
+        call = _asked_for(ran, scope.unrun) if scope.unrun else None
         if call is None:
             self._emit([*node.inputs, ran], node)
             call = ran

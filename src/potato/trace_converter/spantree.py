@@ -19,9 +19,13 @@ def tree_trace(
     `run` is the whole run's input and output, where the source keeps them apart from its spans.
     """
     roots = _arrange(nodes)
-    ordered = [node for entering, node in _walk(roots) if entering]
+    walk = list(_walk(roots))
+    ordered = [node for entering, node in walk if entering]
     totals: dict[Node, Usage | None] = {}
     for node in reversed(ordered):
+        if not (node.children or node.usage):
+            totals[node] = None
+            continue
         below = [child for child in node.children if child.type != "tool"]
         node.holds_reply = any(c.holds_reply or (c.type == "model" and c.outputs) for c in below)
         # A parent's usage repeats its children's, so it counts only where they have none.
@@ -32,7 +36,7 @@ def tree_trace(
     whole = Node("", "run", "chain", children=roots)
     whole.inputs, whole.outputs = run or ([], [])
     whole.holds_reply = any(n.holds_reply or (n.type == "model" and n.outputs) for n in roots)
-    for entering, node in _walk([whole]):
+    for entering, node in [(True, whole), *walk, (False, whole)]:
         (reader.enter if entering else reader.leave)(node)
     models = [node for node in ordered if node.type == "model"] + ordered
     facts = with_defaults(
@@ -63,7 +67,8 @@ def _arrange(nodes: Iterable[Node]) -> list[Node]:
         parent = by_id.get(node.parent_id or "")
         (parent.children if parent else roots).append(node)
     for node in ordered:
-        _adopt_sub_agents(node)
+        if node.children:
+            _adopt_sub_agents(node)
     return roots
 
 
@@ -88,9 +93,11 @@ def _walk(roots: list[Node]) -> Iterator[tuple[bool, Node]]:
     while pending:
         entering, node = pending.pop()
         yield entering, node
-        if entering:
+        if entering and node.children:
             pending.append((False, node))
             pending += [(True, child) for child in reversed(node.children)]
+        elif entering:
+            yield False, node
 
 
 def _span(node: Node) -> Span:

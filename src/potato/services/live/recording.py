@@ -82,7 +82,7 @@ class Recorder:
         project, run = self._project, self._session.run
         self._is_behind = True
         fresh = Trace(id="", steps=run.steps[self._steps_seen :])
-        keep_images(project, Item("", trace=fresh), None)
+        keep_images(project.blobs, Item("", trace=fresh), None)
         self._steps_seen = len(run.steps)
         traces = [(self._trace(run), None)]
         result = add_traces(project, traces, project.network_redactor, Ingested(), sampled=False)
@@ -137,6 +137,9 @@ class Recorder:
             metadata={**(about.metadata or {}), **{key: v for key, v in facts.items() if v}},
         )
         trace.format = "live"
+        for step in steps:
+            if step.metadata and step.metadata.get("final_diff"):  # No call is missing.
+                step.flags = step.call_id = step.status = None
         for step in steps if run.status in HELD else ():
             if step.flags == ["no_result"]:  # It is still to come.
                 step.flags = None

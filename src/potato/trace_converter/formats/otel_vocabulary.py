@@ -198,17 +198,20 @@ def _metadata(span: Json, attributes: Json, events: list[Json]) -> Json:
     kept = {
         k: v for k, v in attributes.items() if k not in _READ and not k.startswith(_READ_PREFIXES)
     }
-    others = [event for event in events if not event["name"].startswith("gen_ai.")]
-    return known({**kept, "events": others, "dropped_attributes": span.get("dropped_attributes")})
+    if events:
+        kept["events"] = [event for event in events if not event["name"].startswith("gen_ai.")]
+    if dropped := span.get("dropped_attributes"):
+        kept["dropped_attributes"] = dropped
+    return kept and known(kept)
 
 
 def _read_tool(node: Node, attributes: Json, events: list[Json]) -> None:
-    by_name = {event["name"]: event["attributes"] for event in events}
+    by_name = {event["name"]: event["attributes"] for event in events} if events else {}
     arguments = first(attributes, *_ARGUMENTS) or dig(by_name, "gen_ai.tool.message", "content")
     arguments = unwrap_json(arguments, literals=True)
     if isinstance(arguments, dict) and "kwargs" in arguments and "args" in arguments:
         arguments = arguments["kwargs"] or arguments["args"]
-    result = next((attributes[key] for key in _RESULT if key in attributes), None)
+    result = attributes.get(next(filter(attributes.__contains__, _RESULT), ""))
     node.result = tool_result(
         dig(by_name, "gen_ai.choice", "message") if result is None else result
     )
