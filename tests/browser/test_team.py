@@ -81,3 +81,12 @@ def test_findings_show_beside_the_questions_where_the_config_asks(serve, page):
     failed = minimal_trace("t", tool_span("pay", {}, "Error: declined", "error"), output="Paid.")
     sign_up(page, serve([failed], DISPLAY["fields"], [VERDICT], show_findings=True))
     expect(page.get_by_role("heading", name="Machine findings")).to_be_visible()
+
+
+def test_an_admins_links_all_fit_beside_a_long_name(serve, page):
+    name = "Refund agent review, second round, autumn"
+    server = serve(runs(1), DISPLAY["fields"], [VERDICT], annotation_task_name=name)
+    page.set_extra_http_headers({"Authorization": f"Bearer {server.token('lead', 'admin')}"})
+    page.set_viewport_size({"width": 1024, "height": 768})
+    page.goto(f"{server.url}/team")
+    expect(page.get_by_role("link", name="Admin", exact=True)).to_be_in_viewport(ratio=0.99)
