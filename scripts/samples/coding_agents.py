@@ -1,8 +1,9 @@
 """Run a coding agent against the scripted model, and keep its logs.
 
-python coding_agents.py aider|codex|claude OUTPUT_FOLDER COMMAND...
+python coding_agents.py aider|codex|claude|gemini OUTPUT_FOLDER COMMAND...
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -91,7 +92,26 @@ def claude(command, home, output):
     shutil.copytree(next((home / ".claude" / "projects").iterdir()), output / "claude-project")
 
 
+def gemini(command, home, output):
+    looks = [("read_file", {"file_path": name}) for name in ("piers.py", "tides.py")]
+    turns = [reply("Reading first.", *looks, thought="**Plan** Find the list."), reply("1 and 2.")]
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {"enableAutoUpdate": False},
+    }
+    (home / ".gemini").mkdir()
+    (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
+    with scripted_model({TASK: turns}) as model:
+        options = ["--skip-trust", "-m", "scripted", "-o", "stream-json", "-p", TASK]
+        access = {"GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": model.url}
+        (output / "gemini-stream.jsonl").write_bytes(
+            run([*command, *options], home, model, **access)
+        )
+    shutil.copy(next(home.rglob("session-*.jsonl")), output / "gemini-session.jsonl")
+
+
 if __name__ == "__main__":
     agent, folder, *command = sys.argv[1:]
     with tempfile.TemporaryDirectory() as home:
-        {"aider": aider, "codex": codex, "claude": claude}[agent](command, Path(home), Path(folder))
+        globals()[agent](command, Path(home), Path(folder))

@@ -3,6 +3,7 @@
 python libraries.py LIBRARY OUTPUT_FOLDER, in an environment that has the library.
 """
 
+import asyncio
 import contextlib
 import json
 import os
@@ -105,6 +106,19 @@ def pydantic_ai():
 
     result = Agent("openai-chat:scripted", tools=[status]).run_sync(TASK)
     Path("pydantic-ai.json").write_bytes(result.all_messages_json())
+
+
+def google_adk():
+    from google.adk.agents import Agent
+    from google.adk.models.lite_llm import LiteLlm
+    from google.adk.runners import InMemoryRunner
+
+    agent = Agent(name="harbour", model=LiteLlm("openai/scripted"), tools=[status])
+    runner, ids = InMemoryRunner(agent, app_name="port"), {"user_id": "u", "session_id": "s"}
+    asyncio.run(runner.run_debug(TASK, quiet=True, **ids))
+    save(
+        "google-adk.json", [asyncio.run(runner.session_service.get_session(app_name="port", **ids))]
+    )
 
 
 def smolagents():

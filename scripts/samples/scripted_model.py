@@ -1,4 +1,4 @@
-"""A model that replies from a script, on loopback, in OpenAI's and Anthropic's protocols."""
+"""A model that replies from a script, on loopback, in the large vendors' protocols."""
 
 import json
 import threading
@@ -126,20 +126,35 @@ def messages(turn, model):
     return {**head, **ending, "content": blocks, "usage": usage}, events
 
 
+def gemini(turn, model):
+    """A response of Google's Gemini API, which is also its stream's one event."""
+    parts = [{"text": turn["thought"], "thought": True}, {"text": turn["text"]}]
+    parts = [part for part in parts if part["text"]]
+    parts += [{"functionCall": {"name": name, "args": args}} for name, args in turn["calls"]]
+    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
+    whole = {"candidates": [candidate], "usageMetadata": usage}
+    return whole, [whole]
+
+
+PROTOCOLS = {"completions": chat, "responses": responses, "messages": messages}
+PROTOCOLS |= dict.fromkeys(("generateContent", "streamGenerateContent"), gemini)
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length") or 0))
         path = self.path.partition("?")[0]
         self.server.received.append((path, body))
-        name = path.rpartition("/")[2]
-        protocol = {"completions": chat, "responses": responses, "messages": messages}.get(name)
+        name = path.replace(":", "/").rpartition("/")[2]
+        protocol = PROTOCOLS.get(name)
         if protocol is None:
             return self._send("application/json", "{}")
         request = json.loads(body)
         script = self.server.script
         turns = next((turns for cue, turns in script.items() if cue.encode() in body), None)
         whole, events = protocol(turns.pop(0) if turns else reply("OK"), request.get("model"))
-        if not request.get("stream"):
+        if not (request.get("stream") or name.startswith("stream")):
             return self._send("application/json", json.dumps(whole))
         names = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
         text = "".join(f"{n}data: {json.dumps(e)}\n\n" for n, e in zip(names, events, strict=True))

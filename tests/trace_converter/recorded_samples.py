@@ -54,6 +54,7 @@ RECORDINGS = {
     "crewai-log.json": Recording("multi_agent", "user answer", "", 0),
     "crewai-log.txt": Recording("multi_agent", "user answer", "", 0),
     "openai-agents.jsonl": Recording("multi_agent", RUN),
+    "google-adk.json": Recording("multi_agent", RUN),
     "pydantic-ai.json": Recording("multi_agent", RUN),
     "smolagents.json": Recording("multi_agent", f"system user {BOTH} {CALL} answer", "ok error ok"),
 }

@@ -1,12 +1,13 @@
 """Logs from the real tools, and the turns that their runs could also have taken."""
 
 import json
+import shutil
 
 import pytest
 
 from potato.errors import InputError
 from potato.trace_converter import read_traces
-from tests.trace_converter.logs import PNG, convert, types
+from tests.trace_converter.logs import PNG, convert, observation_row, types
 from tests.trace_converter.recorded_samples import FOLDER, RECORDINGS, read
 
 
@@ -88,6 +89,26 @@ def test_a_swebench_run_gives_each_instance_its_verdict():
     ]
 
 
+def test_a_swebench_report_takes_its_model_from_its_folder(tmp_path):
+    folder = tmp_path / "lab__model" / "port__piers-2"
+    folder.mkdir(parents=True)
+    shutil.copy(FOLDER / "swebench-report.json", folder / "report.json")
+    [trace] = read_traces(tmp_path)
+    assert (trace.agent_version, trace.success) == ("lab/model", False)
+
+
+def test_langfuse_observations_carry_their_traces_facts():
+    facts = {
+        "traceName": "harbour",
+        "sessionId": "s1",
+        "release": "v2",
+        "metadata": {"task_id": "k"},
+    }
+    [trace] = convert({"data": [observation_row(1, "AGENT", input="Go", output="Gone", **facts)]})
+    assert (trace.task_id, trace.agent_version) == ("k", "v2")
+    assert (trace.metadata["name"], trace.metadata["sessionId"]) == ("harbour", "s1")
+
+
 def test_openhands_state_needs_its_events():
     with pytest.raises(InputError, match="whole folder"):
         convert(read("openhands/base_state.json"))
@@ -161,3 +182,36 @@ def test_an_autogen_agents_saved_context():
     ]
     [trace] = convert({"type": "AssistantAgentState", "llm_context": {"messages": messages}})
     assert (types(trace), statuses(trace)) == ("user thought action observation", "ok")
+
+
+def test_pretty_print_copied_from_a_terminal():
+    printed = read("langchain-pretty.txt")
+    assert convert(printed.replace("\n", "   \n")) == convert(printed)
+    [padded] = convert(read("langchain-verbose.txt").replace("\n", "   \n"))
+    assert statuses(padded) == "ok error"
+
+
+def aider_chat(edit_format, *parts):
+    opening = f"> Model: m with {edit_format} edit format  \n\n#### Open pier 4  "
+    return "\n\n".join(("# aider chat started at 2026-03-01 10:00:00", opening, *parts)) + "\n"
+
+
+COUNTED = "> Tokens: 9 sent, 1 received.  "
+
+
+def test_aiders_architect_may_quote_and_is_not_taken_for_the_user():
+    plan = "Add it.\n\n> Only one."
+    handed = "\n".join(f"#### {line}  " for line in plan.split("\n"))
+    edit, applied = "piers.py\n```\nOPEN = [4]\n```", f"{COUNTED}\n> Applied edit to piers.py  "
+    [trace] = convert(aider_chat("architect", plan, COUNTED, handed, edit, applied))
+    assert types(trace) == "system user answer system action observation system"
+    assert trace.steps[2].content == plan
+
+
+def test_aiders_patch_is_an_edit_for_each_file():
+    files = "*** Update File: a.py\n@@\n-1\n+2\n*** Delete File: b.py"
+    report = f"{COUNTED}\n> Applied edit to a.py  \n> Skipping edits to b.py  "
+    [trace] = convert(aider_chat("patch", f"*** Begin Patch\n{files}\n*** End Patch", report))
+    assert statuses(trace) == "ok denied"
+    patch = "*** Begin Patch\n*** Delete File: b.py\n*** End Patch"
+    assert trace.steps[3].arguments == {"file_path": "b.py", "patch": patch}

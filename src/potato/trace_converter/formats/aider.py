@@ -95,9 +95,11 @@ def _blocks(lines: list[str], quoted_user: bool) -> list[Block]:
     marks_ends = not quoted_user and any(
         x.startswith(("> ", "#### ")) and x.endswith("  ") for x in lines
     )
-    for line in lines:
+    in_reply = _lines_before_counts(lines) if marks_ends else set()
+    for at, line in enumerate(lines):
         # Aider ends its own lines with two spaces; in a fence, that tells them from the model's.
         literal = (in_edit or in_fence) and not line.endswith("  ")
+        literal = literal or (at in in_reply and line.startswith(">") and not is_open)
         kind, text = (
             ("reply", line) if literal else _classify(line, quoted_user, marks_ends, blocks[-1])
         )
@@ -116,6 +118,18 @@ def _blocks(lines: list[str], quoted_user: bool) -> list[Block]:
         else:
             blocks.append(("reply", []))
     return [(kind, held) for kind, held in blocks if "".join(held).strip()]
+
+
+def _lines_before_counts(lines: list[str]) -> set[int]:
+    """The unmarked lines that lead up to a count of tokens: a reply, whatever it quotes."""
+    found: set[int] = set()
+    counted = False
+    for at in reversed(range(len(lines))):
+        if lines[at].endswith("  "):
+            counted = lines[at].startswith("> Tokens: ")
+        elif counted and not lines[at].startswith("> Tokens: "):
+            found.add(at)
+    return found
 
 
 def _classify(line: str, quoted_user: bool, marks_ends: bool, current: Block) -> tuple[str, str]:
@@ -140,7 +154,9 @@ def _steps(blocks: list[Block], edit_format: str | None) -> list[Step]:
     asked = False
     for index, (kind, lines) in enumerate(blocks):
         text = "\n".join(lines).strip()
-        if kind == "user":
+        if kind == "user" and edit_format == "architect" and _repeats_reply(text, steps):
+            made = []
+        elif kind == "user":
             by_aider = text.startswith(("# Fix any errors below", "I ran this command:"))
             made, edits, asked = said("system" if by_aider and asked else "user", text), [], True
         elif kind == "output":
@@ -158,6 +174,11 @@ def _steps(blocks: list[Block], edit_format: str | None) -> list[Step]:
                 edit.call_id = f"#{index}.{at}"
         steps += stamp(made, source_index=index)
     return steps
+
+
+def _repeats_reply(text: str, steps: list[Step]) -> bool:
+    """The architect's reply is handed to the editor as if the user had typed it."""
+    return any(s.type == "answer" and s.content.split() == text.split() for s in steps[-3:])
 
 
 def _follows_command(steps: list[Step]) -> bool:

@@ -1,4 +1,4 @@
-"""The edits in one of aider's replies: SEARCH/REPLACE blocks, whole files and unified diffs."""
+"""The edits in one of aider's replies: SEARCH/REPLACE blocks, whole files, diffs and patches."""
 
 import re
 
@@ -10,6 +10,8 @@ EDIT_END = re.compile(r">{3,9} (REPLACE|UPDATED)\s*$")
 _DIVIDER = re.compile(r"={3,9}\s*$")
 _FENCE = re.compile(r"(`{3,}|</?(source|code|pre|codeblock|sourcecode)>)")
 _THINKING = re.compile(r"<thinking-content-(\w+)>(.*?)</thinking-content-\1>", re.DOTALL)
+_PATCH_START, _PATCH_END = "*** Begin Patch", "*** End Patch"
+_PATCHED_FILE = re.compile(r"^(\*\*\* (?:Add|Update|Delete) File: (.+))", re.MULTILINE)
 _DIFF_TARGET = re.compile(r"^\+\+\+ (?:b/)?(\S+)", re.MULTILINE)
 
 
@@ -28,6 +30,10 @@ def reply_steps(lines: list[str], applied: set[str], *, whole: bool) -> list[Ste
         if EDIT_START.match(lines[at]):
             path = _take_path(prose) or path
             edit, at = _search_replace(lines, at + 1, path)
+        elif lines[at] == _PATCH_START and _PATCHED_FILE.match("".join(lines[at + 1 : at + 2])):
+            patches, at = _patches(lines, at + 1)
+            steps += [*said("thought", "\n".join(prose).strip()), *patches]
+            prose = []
         elif lines[at].startswith("```") and (end := _closing_fence(lines, at)):
             edit = _fenced_edit(prose, lines[at + 1 : end], applied, whole)
             prose += [] if edit else lines[at : end + 1]
@@ -68,6 +74,18 @@ def _search_replace(lines: list[str], start: int, path: str) -> tuple[Step, int]
         flag(edit, "truncated")
     closed = end + 1 < len(lines) and _FENCE.fullmatch(lines[end + 1].strip())
     return edit, end + (2 if closed else 1)
+
+
+def _patches(lines: list[str], start: int) -> tuple[list[Step], int]:
+    """An edit for each file of a patch, because aider reports on each."""
+    end = next((at for at in range(start, len(lines)) if lines[at] == _PATCH_END), len(lines))
+    parts = _PATCHED_FILE.split("\n".join(lines[start:end]) + "\n")[1:]
+    return [
+        action(
+            "apply_patch", {"file_path": path, "patch": f"{_PATCH_START}\n{head}{body}{_PATCH_END}"}
+        )
+        for head, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    ], end + 1
 
 
 def _closing_fence(lines: list[str], start: int) -> int | None:

@@ -194,12 +194,13 @@ class Session:
         counts = {**self._result, **as_dict(self._result.get("usage"))}
         reported = read_usage({"cost": facts.pop("cost", None), **counts})
         # The result's token counts leave out sub-agents; its counts for each model do not.
-        by_model = add_up(_model_usage(u) for u in as_dict(self._result.get("modelUsage")).values())
+        models = as_dict(self._result.get("modelUsage"))
+        by_model = add_up(map(_model_usage, models.values()))
         return make_trace(
             steps,
             id=trace_id,
             task=_task(self._main.steps),
-            model=facts.pop("model", None),
+            model=facts.pop("model", None) or (next(iter(models)) if len(models) == 1 else None),
             agent_version=version and f"claude-code {version}",
             usage=fill(fill(by_model, reported), add_up(self._usage.values())),
             metadata={**facts, **{key: self._result.get(key) for key in _RESULT_KEYS}},

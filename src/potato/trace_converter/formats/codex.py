@@ -22,6 +22,7 @@ from potato.trace_converter.values import (
     has,
     known,
     name_of,
+    number,
     rest,
     unwrap_json,
 )
@@ -96,7 +97,7 @@ def refine(step: Step, item: Json) -> Step:
         wrapped = unwrap_json(step.content)
         if has(wrapped, "output", "metadata"):
             step.content = as_text(wrapped["output"])
-            step.status = status_of(dig(wrapped, "metadata", "exit_code"))
+            step.status = status_of(number(dig(wrapped, "metadata", "exit_code")))
         elif code := _EXIT_CODE.search(step.content[:300]):
             step.status = status_of(code[1] != "0")
         elif _REFUSED.match(step.content):
@@ -135,7 +136,7 @@ def _item(item: Json) -> list[Step]:
     call = action(item.get("tool") or kind, item.get("arguments", arguments), call_id)
     if item.get("status") == "in_progress":
         return [call]
-    failed = item.get("status") == "failed" or bool(item.get("exit_code"))
+    failed = item.get("status") == "failed" or bool(number(item.get("exit_code")))
     status = "denied" if item.get("status") == "declined" else status_of(failed)
     return [call, observation(first(known(item), *results), call_id, status)]
 

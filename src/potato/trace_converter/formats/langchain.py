@@ -45,6 +45,7 @@ from potato.trace_converter.values import (
 _TYPES = {"llm": "model", "chat_model": "model", "retriever": "retrieval"}
 _RUN_LISTS = ("runs", "post", "patch")
 _NOT_AGENTS = ("tools", "model", "agent", "__start__")
+_FOREIGN = ("user", "gemini", "info")
 _RUN_USAGE = ("prompt_tokens", "completion_tokens", "total_cost")
 
 
@@ -205,9 +206,10 @@ def is_serialized(messages: Any) -> bool:
     """Whether these are messages in one of LangChain's own encodings."""
     if not is_conversation(messages):
         return False
-    flat = [unwrap_message(message) for message in dicts(messages[:3])]
+    flat = [unwrap_message(message) for message in messages[:3]]
     return any(
-        "role" not in m and "content" in m and "source" not in m for m in flat
+        "content" in m and m.keys().isdisjoint(("role", "source")) and m.get("type") not in _FOREIGN
+        for m in flat
     ) or isinstance(messages[0], list)
 
 

@@ -19,7 +19,7 @@ _NAME = re.compile(r"\AName: (.*)")
 _CALL = re.compile(r"^  (\S+) \(.*\)\n Call ID: (.*)\n  Args:", re.MULTILINE)
 _ARGUMENT = re.compile(r"^    (\w+): ?", re.MULTILINE)
 _ENTERING = re.compile(r"> Entering new \w* ?chain\.\.\.")
-_INVOKING = re.compile(r"^Invoking: `([^`\n]+)` with `(.*)`$", re.MULTILINE)
+_INVOKING = re.compile(r"^Invoking: `([^`\n]+)` with `(.*)` *$", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _END_OF_COLOUR = "\x1b[0m"
 
@@ -50,7 +50,8 @@ def _arguments(written: str) -> Json:
 
 
 def _convert_messages(lines: Iterator[str], source: Source) -> Iterator[Trace]:
-    parts = _BANNER.split("\n".join(lines))[1:]
+    # A copy from a terminal is padded with spaces.
+    parts = _BANNER.split("\n".join(line.rstrip() for line in lines))[1:]
     pairs = zip(parts[::2], parts[1::2], strict=True)
     yield make_trace(conversation_steps(_message(role, text.strip()) for role, text in pairs))
 

@@ -76,7 +76,17 @@ def _convert_observations(rows: Iterator[Row], source: Source) -> Iterator[Trace
                     source.reject(place, "not an observation: it has no `traceId`.")
 
     groups = ((f"{source.name} (trace {key})", (key, got)) for key, got in group_by_key(keyed()))
-    return each_converted(groups, lambda g: _trace({"id": g[0]}, g[1]), source.on_problem)
+    return each_converted(groups, lambda g: _trace(_about(*g), g[1]), source.on_problem)
+
+
+def _about(trace_id: str, observations: list[Json]) -> Json:
+    """With no trace beside them, observations carry its facts themselves."""
+    roots = (
+        o for o in observations if not first(o, "parentObservationId", "parent_observation_id")
+    )
+    root = next(roots, observations[0])
+    facts = {key: root.get(key) for key in (*_TRACE_FACTS, "metadata", "version", "release")}
+    return {**facts, "id": trace_id, "name": first(root, "traceName", "trace_name")}
 
 
 def _trace(about: Json, observations: list[Json]) -> Trace:

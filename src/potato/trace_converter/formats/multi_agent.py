@@ -6,6 +6,7 @@ from potato.trace_converter.assembly import make_trace, run_facts, with_defaults
 from potato.trace_converter.formats import (
     autogen,
     crewai,
+    google_adk,
     langgraph,
     openai_agents,
     pydantic_ai,
@@ -59,6 +60,7 @@ def _convert_node_events(record: Json, source: Source) -> Trace:
 
 SHAPES: list[Shape] = [
     *openai_agents.SHAPES,
+    *google_adk.SHAPES,
     *pydantic_ai.SHAPES,
     *smolagents.SHAPES,
     *langgraph.SHAPES,

@@ -39,6 +39,7 @@ def _is_entry(value: Any) -> bool:
 
 def _convert(record: Json, source: Source) -> Trace:
     instance, model = record["instance_id"], record.get("model_name_or_path")
+    model = model or _model_of_report(instance, source)
     steps = said("user", record.get("problem_statement"))
     if hints := as_text(record.get("hints_text")).strip():
         steps += said("system", f"Discussion on the issue:\n\n{hints}")
@@ -70,6 +71,12 @@ def _convert(record: Json, source: Source) -> Trace:
         success=_VERDICTS.get(verdict.lower()) if isinstance(verdict, str) else boolean(verdict),
     )
     return make_trace(steps or said("system", outcome), **facts)
+
+
+def _model_of_report(instance: object, source: Source) -> str | None:
+    """The harness names the model only in the path: `MODEL/INSTANCE/report.json`."""
+    parts = source.path.resolve().parts if source.path else ()
+    return parts[-3].replace("__", "/") if parts[-2:] == (instance, "report.json") else None
 
 
 def _convert_keyed(record: Json, source: Source) -> Iterator[Trace]:
@@ -106,5 +113,5 @@ SHAPES: list[Shape] = [
     Bundle(
         lambda record: record and all(map(_is_entry, list(record.values())[:3])), _convert_keyed
     ),
-    Bundle(lambda record: has(record, "resolved_ids", "unresolved_ids"), _convert_summary),
+    Bundle(lambda record: has(record, "resolved_ids", "resolved_instances"), _convert_summary),
 ]
