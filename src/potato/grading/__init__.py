@@ -3,14 +3,18 @@
 The names here are the Python API, which docs/grading.md introduces.
 """
 
-from potato.agents.plan import Action, Change, Plan
-from potato.agents.replay import Replayer
-from potato.grading.comparison import compare
-from potato.grading.diagnosis import diagnose
-from potato.grading.experiments import experiment
-from potato.grading.options import GradingKeys
-from potato.grading.rates import report
-from potato.grading.reviewer import Reviewer, review_batch
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from potato.agents.plan import Action, Change, Plan
+    from potato.agents.replay import Replayer
+    from potato.grading.comparison import compare
+    from potato.grading.diagnosis import diagnose
+    from potato.grading.experiments import experiment
+    from potato.grading.options import GradingKeys
+    from potato.grading.rates import report
+    from potato.grading.reviewer import Reviewer, review_batch
 
 __all__ = [
     "Action",
@@ -25,3 +29,20 @@ __all__ = [
     "report",
     "review_batch",
 ]
+_HOMES = {
+    **dict.fromkeys(("Action", "Change", "Plan"), "agents.plan"),
+    **dict.fromkeys(("Reviewer", "review_batch"), "grading.reviewer"),
+    "Replayer": "agents.replay",
+    "GradingKeys": "grading.options",
+    "compare": "grading.comparison",
+    "diagnose": "grading.diagnosis",
+    "experiment": "grading.experiments",
+    "report": "grading.rates",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Load on first use, since every config needs the options in this package."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"potato.{_HOMES[name]}"), name)

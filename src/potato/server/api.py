@@ -14,6 +14,8 @@ from starlette.convertors import Convertor, register_url_convertor
 
 from potato import jsonio
 from potato.errors import SignInError
+from potato.options import describe_fields
+from potato.server.desk import Desk
 from potato.server.lane import Lane
 from potato.server.metrics import Metrics
 from potato.services.accounts import Accounts
@@ -30,6 +32,7 @@ class Site:
     local_user: User | None
     """Everybody is this user, on a loopback server that has no sign-in."""
     metrics: Metrics
+    desk: Desk
     ingest: Lane = field(default_factory=lambda: Lane(threads=2, places=32))
 
     @property
@@ -41,7 +44,7 @@ class Site:
 class Body(BaseModel):
     """A request body."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(json_schema_extra=describe_fields)
 
 
 class Reply(JSONResponse):

@@ -12,6 +12,7 @@ from starlette.types import Scope
 from potato.server.errors import error_reply
 
 STATIC = Path(__file__).with_name("static")
+API_PREFIXES = ("/api/", "/v1/")
 
 
 class _Assets(StaticFiles):
@@ -31,7 +32,7 @@ def serve_pages(app: FastAPI) -> None:
     @app.exception_handler(404)
     async def page(request: Request, _error: Exception) -> Response:
         path: str = request.scope["path"]
-        if request.method not in ("GET", "HEAD") or path.startswith(("/api/", "/v1/", "/assets/")):
+        if request.method not in ("GET", "HEAD") or path.startswith((*API_PREFIXES, "/assets/")):
             return error_reply(404, "There is no such route. See /api/openapi.json.")
         # A relative base lets the app work under any prefix, with no setting.
         base = "../" * (path.count("/") - 1) or "./"

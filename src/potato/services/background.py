@@ -9,10 +9,9 @@ from types import TracebackType
 from typing import Self
 
 from potato.errors import PotatoError, counted
-from potato.services import loading, potato_import, spans
+from potato.services import loading, potato_import
 from potato.services.auto_export import AutoExport
 from potato.services.project import Project
-from potato.services.review_thread import ArrivalReviews
 
 log = logging.getLogger("potato")
 
@@ -80,9 +79,19 @@ class Background:
     def _tidy(self) -> None:
         while not self._project.loading.stopping.wait(_TICK_SECONDS):
             self._attempt("export", self._exports.refresh)
-            self._attempt("sweep", lambda: spans.drop_expired(self._project))
+            self._attempt("sweep", self._sweep)
+
+    def _sweep(self) -> None:
+        from potato.services.spans import drop_expired
+
+        drop_expired(self._project)
 
     def _review(self) -> None:
+        # Nobody waits for this code at a start, so it loads afterwards.
+        if self._project.loading.stopping.wait(_TICK_SECONDS):
+            return
+        from potato.services.review_thread import ArrivalReviews
+
         with closing(ArrivalReviews(self._project)) as arrivals:
             while not self._project.loading.stopping.wait(_TICK_SECONDS):
                 self._attempt("review", arrivals.work)

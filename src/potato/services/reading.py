@@ -80,13 +80,13 @@ def visible_item(project: Project, user: User, item_id: str) -> Item:
         return runs.with_own_run(db, project, stored.item, stored.pk, user.pk, facets)
 
 
-def dealt_page(project: Project, user: User, item_pk: int) -> ItemPage:
-    """The page of an item that the queue has just handed to this user."""
+def dealt_item(project: Project, item_pk: int) -> StoredItem:
+    """An item that the queue has just handed out."""
     with project.database.read() as db:
         stored = items.get_by_pk(db, item_pk)
     if stored is None:
         raise NotFoundError("The item was deleted just now. Ask for the next one again.")
-    return item_page(project, user, stored)
+    return stored
 
 
 def item_page(project: Project, user: User, stored: StoredItem) -> ItemPage:

@@ -20,6 +20,7 @@ class StoredItem:
     position: int | None
     """Its place in the labelling queue, if it is there."""
     item: Item
+    stored_bytes: int
 
 
 CURRENT_BODY = and_(bodies.c.item_pk == items.c.pk, bodies.c.revision == items.c.revision)
@@ -168,4 +169,5 @@ def _unindex(db: Connection, pk: int) -> None:
 
 
 def _stored(row: AnyRow) -> StoredItem:
-    return StoredItem(row.pk, row.revision, row.weight, row.position, to_item(row.data))
+    pk, revision, weight, position, data = row
+    return StoredItem(pk, revision, weight, position, to_item(data), len(data))

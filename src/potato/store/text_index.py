@@ -24,7 +24,6 @@ from sqlalchemy import (
     select,
     table,
 )
-from sqlalchemy.dialects.postgresql import ARRAY
 
 from potato.privacy.facets import SEARCHABLE, Facet
 from potato.store.columns import AnySelect
@@ -93,6 +92,8 @@ def restrict(
 
 
 def _has_phrase(words: list[str], facets: list[Facet]) -> ColumnElement[bool]:
+    from sqlalchemy.dialects.postgresql import ARRAY
+
     indexed = func.string_to_array(_words.c.words, literal_column("' '"))
     return exists(
         select(_words.c.item_pk).where(

@@ -2195,6 +2195,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -2822,6 +2823,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -3184,6 +3186,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -3230,6 +3233,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -3261,6 +3265,7 @@ export interface components {
              * @default false
              */
             horizontal: boolean;
+            /** @description How labels are laid out. */
             display_config: components["schemas"]["ChoiceLayout"];
             /**
              * Has Free Response
@@ -3367,6 +3372,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -3511,6 +3517,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -3662,6 +3669,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -3693,6 +3701,7 @@ export interface components {
              * @default false
              */
             horizontal: boolean;
+            /** @description How labels are laid out. */
             display_config: components["schemas"]["ChoiceLayout"];
             /**
              * Has Free Response
@@ -3949,6 +3958,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -4160,6 +4170,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -4278,6 +4289,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -4522,6 +4534,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -4776,6 +4789,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding
@@ -4860,6 +4874,7 @@ export interface components {
              * @default
              */
             description: string;
+            /** @description Whether an answer is needed. */
             label_requirement: components["schemas"]["Requirement"];
             /**
              * Sequential Key Binding

@@ -5,11 +5,14 @@ from fastapi.responses import PlainTextResponse
 from pydantic import Field
 
 from potato.errors import SignInError
-from potato.server.api import Body, Caller, Reply, TheProject, api_router
+from potato.server.api import Body, Caller, Reply, Site, TheProject, TheSite, api_router
 from potato.services import annotate, media, reading
+from potato.store.accounts import User
+from potato.store.items import StoredItem
 
 router = api_router("items")
 
+_HEAVY_BYTES = 50_000
 StepIndex = Annotated[int | None, Query(ge=0, le=2**31 - 1)]
 
 
@@ -33,19 +36,27 @@ class AnnotationChange(Body):
 
 
 @router.get("/items/{item_id:text}", response_model=reading.ItemPage)
-def get_item(item_id: str, project: TheProject, user: Caller) -> Reply:
+async def get_item(item_id: str, site: TheSite, user: Caller) -> Reply:
     """An item, with the caller's own answers."""
-    return Reply(reading.item_page(project, user, reading.find_item(project, user, item_id)))
+    stored = await site.desk.read(lambda: reading.find_item(site.project, user, item_id))
+    return await page_reply(site, user, stored)
+
+
+async def page_reply(site: Site, user: User, stored: StoredItem) -> Reply:
+    return await site.desk.read(
+        lambda: Reply(reading.item_page(site.project, user, stored)),
+        heavy=stored.stored_bytes > _HEAVY_BYTES,
+    )
 
 
 @router.put("/items/{item_id:text}/annotation", response_model=annotate.Saved)
-def save(item_id: str, body: AnnotationChange, project: TheProject, user: Caller) -> Reply:
+async def save(item_id: str, body: AnnotationChange, site: TheSite, user: Caller) -> Reply:
     """Save the caller's answers. 200 means that they are on disk."""
     fields = {**dict(body), "time_spent_ms": round(body.time_spent_ms)}
     if fields.pop("author") not in (None, user.name):
         raise SignInError("These answers are another user's. Sign in as that user to save them.")
     change = annotate.Save(**fields)
-    return Reply(annotate.save(project, user, item_id, change))
+    return Reply(await site.desk.write(lambda: annotate.save(site.project, user, item_id, change)))
 
 
 @router.get("/items/{item_id:text}/text", response_class=PlainTextResponse)

@@ -2,7 +2,8 @@ from typing import Annotated, Literal
 
 from fastapi import Query, Response
 
-from potato.server.api import Body, Caller, Reply, TheProject, api_router
+from potato.server.api import Body, Caller, TheProject, TheSite, api_router
+from potato.server.routes.items import page_reply
 from potato.services import assign, reading
 
 router = api_router("queue")
@@ -20,12 +21,14 @@ class NextRequest(Body):
     response_model=reading.ItemPage,
     responses={204: {"description": "Nothing is left."}},
 )
-def next_item(project: TheProject, user: Caller, body: NextRequest | None = None) -> Response:
+async def next_item(site: TheSite, user: Caller, body: NextRequest | None = None) -> Response:
     """The caller's unfinished item, else a new one."""
-    item_pk = assign.next_item(project, user, body.after if body else None)
+    project, after = site.project, body.after if body else None
+    item_pk = await site.desk.write(lambda: assign.next_item(project, user, after))
     if item_pk is None:
         return Response(status_code=204)
-    return Reply(reading.dealt_page(project, user, item_pk))
+    stored = await site.desk.read(lambda: reading.dealt_item(project, item_pk))
+    return await page_reply(site, user, stored)
 
 
 @router.get("/queue")
