@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
-from sqlalchemy import Connection, delete, func, insert, literal, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, literal, select, update
 
 from potato.jsonio import Json
 from potato.store import tags
@@ -15,6 +15,26 @@ Depth = Literal["quick", "full"]
 """A `quick` review reads the trace alone. A `full` one also runs checkers, judges and functions."""
 
 FLAGS = ("false_claim", "never_checked", "grade_failed")
+
+# These run for every stored trace, and building one costs more than running it.
+_PK = bindparam("item")
+_GET = select(reviews.c.data).filter_by(item_pk=_PK, revision=bindparam("revision"))
+_LOCK_REVISION = select(items.c.revision).filter_by(pk=_PK).with_for_update()
+_FORGET = delete(reviews).filter_by(item_pk=_PK)
+_ADD = insert(reviews)
+_SET_STATUS = (
+    update(items)
+    .where(items.c.pk == _PK, items.c.status != bindparam("new"))
+    .values(status=bindparam("new"))
+)
+_UNTAG = delete(tag_table).where(
+    tag_table.c.item_pk == _PK,
+    (tag_table.c.kind == "flag") & tag_table.c.value.in_(FLAGS)
+    | (tag_table.c.kind == "failure_type"),
+)
+_FORGET_FINDINGS = delete(findings).filter_by(item_pk=_PK)
+_ADD_FINDINGS = insert(findings)
+_VERDICTS = select(verdicts).filter_by(item_pk=_PK).order_by(verdicts.c.pk)
 
 
 def due(db: Connection, depth: Depth, limit: int) -> list[int]:
@@ -37,42 +57,35 @@ def make_all_due(db: Connection) -> None:
 
 
 def get(db: Connection, pk: int, revision: str) -> Json | None:
-    data: Json | None = db.scalar(select(reviews.c.data).filter_by(item_pk=pk, revision=revision))
+    data: Json | None = db.scalar(_GET, {"item": pk, "revision": revision})
     return data
 
 
 def is_current(db: Connection, pk: int, revision: str) -> bool:
     """Whether the trace is still there and unchanged. It then stays so until the commit."""
-    return bool(db.scalar(select(items.c.revision).filter_by(pk=pk).with_for_update()) == revision)
+    return bool(db.scalar(_LOCK_REVISION, {"item": pk}) == revision)
 
 
 def put(db: Connection, pk: int, revision: str, data: Json, score: Json | None) -> None:
-    values = {"revision": revision, "data": data, "score": score}
-    statement = upsert(db, reviews).values(item_pk=pk, **values)
-    db.execute(statement.on_conflict_do_update(index_elements=["item_pk"], set_=values))
+    """Replace a trace's review. Call `is_current` first, which locks it."""
+    db.execute(_FORGET, {"item": pk})
+    db.execute(_ADD, {"item_pk": pk, "revision": revision, "data": data, "score": score})
 
 
 def index(
     db: Connection, pk: int, status: str, flags: Collection[str], found: Sequence[Json]
 ) -> None:
     """Bring the filters and the groups in line with a review."""
-    db.execute(
-        update(items).where(items.c.pk == pk, items.c.status != status).values(status=status)
-    )
-    ours = (tag_table.c.kind == "flag") & tag_table.c.value.in_(FLAGS)
-    db.execute(
-        delete(tag_table).where(
-            tag_table.c.item_pk == pk, ours | (tag_table.c.kind == "failure_type")
-        )
-    )
+    db.execute(_SET_STATUS, {"item": pk, "new": status})
+    db.execute(_UNTAG, {"item": pk})
     standing = {one["failure_type"] for one in found if one["status"] != "rejected"}
     tags.add(
         db,
         [*((pk, "flag", flag) for flag in flags), *((pk, "failure_type", one) for one in standing)],
     )
-    db.execute(delete(findings).filter_by(item_pk=pk))
+    db.execute(_FORGET_FINDINGS, {"item": pk})
     if found:
-        db.execute(insert(findings), [{"item_pk": pk, **one} for one in found])
+        db.execute(_ADD_FINDINGS, [{"item_pk": pk, **one} for one in found])
 
 
 def add_verdict(db: Connection, pk: int, key: str, status: str, by: str, evidence: Json) -> None:
@@ -85,7 +98,7 @@ def add_verdict(db: Connection, pk: int, key: str, status: str, by: str, evidenc
 
 def verdicts_on(db: Connection, pk: int) -> list[AnyRow]:
     """Oldest first. None is ever changed or removed."""
-    return list(db.execute(select(verdicts).filter_by(item_pk=pk).order_by(verdicts.c.pk)))
+    return list(db.execute(_VERDICTS, {"item": pk}))
 
 
 def scores(db: Connection) -> Iterator[Json]:

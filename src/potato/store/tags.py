@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from potato.store.columns import upsert
 from potato.store.schema import tags
 
 MAX_VALUE_CHARS = 500
+_CLEAR = delete(tags).where(
+    tags.c.item_pk == bindparam("item"), tags.c.kind.in_(bindparam("kinds", expanding=True))
+)
 
 
 def add(db: Connection, rows: Iterable[tuple[int, str, str]]) -> None:
@@ -20,7 +23,7 @@ def add(db: Connection, rows: Iterable[tuple[int, str, str]]) -> None:
 
 
 def clear(db: Connection, item_pk: int, kinds: Collection[str]) -> None:
-    db.execute(delete(tags).where(tags.c.item_pk == item_pk, tags.c.kind.in_(kinds)))
+    db.execute(_CLEAR, {"item": item_pk, "kinds": list(kinds)})
 
 
 def replace(db: Connection, item_pk: int, kind: str, values: Iterable[str]) -> None:

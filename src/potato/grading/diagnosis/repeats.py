@@ -16,7 +16,7 @@ _VOLATILE = re.compile(
 
 def repeated_calls(run: Run) -> Iterator[Finding]:
     """A series that ends in a new result was polling, or a retry that recovered."""
-    for series in _series(run):
+    for series in (one for one in _series(run) if len(one) >= MIN_REPEATS):
         last = _result(series[-1])
         same = 1
         while same < len(series) and _result(series[-same - 1]) == last:
