@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
                 }
             )
             (print_json if args.json else _show)(diagnosis)
-    say(f"{flagged:,} of {counted(total, 'trace')} have findings.")
+    say(f"Findings in {flagged:,} of {counted(total, 'trace')}.")
     for (attribution, failure_type), count in groups.most_common():
         say(f"{count:>7,}  {attribution}: {failure_type}")
     return sources.exit_status

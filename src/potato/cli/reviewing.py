@@ -10,7 +10,7 @@ from potato.cli.sources import Sources
 from potato.cluster import Part, Result, connect
 from potato.errors import NotFoundError
 from potato.grading.rates import Score, score
-from potato.grading.reviewer import Reviewer
+from potato.grading.reviewer import Reviewer, run_batch
 from potato.services.bench import reviewer_for
 from potato.trace import Trace
 
@@ -65,7 +65,7 @@ def each_result(
         if cluster is None:
             yield from (work(reviewer, part) for part in parts)
         else:
-            yield from cluster.map_batches(partial(reviewer.batch, work), parts)
+            yield from cluster.map_batches(partial(run_batch, work, reviewer), parts)
 
 
 def scores_of(sources: Sources) -> list[Score]:

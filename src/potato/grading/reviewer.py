@@ -105,11 +105,6 @@ class Reviewer:
         checked, outcome = self.check(trace)
         return Review(checked, self.grade(checked, outcome), self.diagnose(checked))
 
-    def batch(self, work: Callable[[Self, Part], Result], parts: Iterable[Part]) -> list[Result]:
-        """`work` on each part, by a copy that is then closed, so that batches can run at once."""
-        with copy(self) as own:
-            return [work(own, part) for part in parts]
-
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         """A copy in another process starts its own workers and connections."""
         keys = {name: getattr(self.options, name) for name in GradingKeys.model_fields}
@@ -158,6 +153,14 @@ def judges_the_result(options: AnyGrader) -> bool:
     return options.type in ("python", "judge")
 
 
+def run_batch(
+    work: Callable[[Reviewer, Part], Result], reviewer: Reviewer, parts: Iterable[Part]
+) -> list[Result]:
+    """`work` on each part, by a copy that is then closed, so that batches can run at once."""
+    with copy(reviewer) as own:
+        return [work(own, part) for part in parts]
+
+
 def review_batch(
     traces: Iterable[Trace],
     options: GradingKeys | None = None,
@@ -165,4 +168,4 @@ def review_batch(
     cache: Path | None = None,
 ) -> list[Review]:
     """Review some traces. It pickles, as do its arguments and results, so a pool can map it."""
-    return Reviewer(options, folder, cache).batch(Reviewer.review, traces)
+    return run_batch(Reviewer.review, Reviewer(options, folder, cache), traces)

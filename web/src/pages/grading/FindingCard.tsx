@@ -4,6 +4,7 @@ import type { Api } from "../../api/types";
 import { Button } from "../../ui/Button";
 import { formatTime } from "../../ui/format";
 import { defineStrings } from "../../ui/i18n";
+import { Sentence } from "../../ui/Sentence";
 import { adviceFor, nameOf } from "./names";
 import { Arms, StatusBadge, StepLinks, useWork } from "./parts";
 
@@ -53,11 +54,7 @@ export function FindingCard({ finding, onStep, onDecide, onTest }: FindingProps)
         <span class="spacer" />
         <StatusBadge status={finding.status} />
       </div>
-      <p>
-        {finding.symptom
-          .split("`")
-          .map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}
-      </p>
+      <Sentence text={finding.symptom} />
       <dl class="finding-facts">
         <div>
           <dt>{t("evidence")}</dt>

@@ -5,6 +5,7 @@ import type { Api } from "../../api/types";
 import { useApp } from "../../app/context";
 import { Link } from "../../app/router";
 import { Button } from "../../ui/Button";
+import { Sentence } from "../../ui/Sentence";
 import { Note } from "../../ui/States";
 import { Card, Frame } from "./Frame";
 import { t } from "./strings";
@@ -86,12 +87,10 @@ function Downloads({ formats, labels }: { formats: string[]; labels: string }) {
         <div role="status">
           <p>{t("wrote", { n: state.written.rows })}</p>
           {state.written.notes.map((note) => (
-            <p key={note}>{note}</p>
+            <Sentence key={note} text={note} />
           ))}
           {Object.entries(state.written.leftOut).map(([why, n]) => (
-            <p key={why} class="muted">
-              {t("leftOut", { n, why })}
-            </p>
+            <Sentence key={why} class="muted" text={t("leftOut", { n, why })} />
           ))}
         </div>
       )}

@@ -1,10 +1,11 @@
-import { type ComponentChildren, Fragment } from "preact";
+import type { ComponentChildren } from "preact";
 import { get, type Query } from "../../api/client";
 import type { Api } from "../../api/types";
 import { useApp } from "../../app/context";
 import { Link, usePlace } from "../../app/router";
 import { titleOf } from "../../schemes/values";
 import { useLoad } from "../../state/useLoad";
+import { Sentence } from "../../ui/Sentence";
 import { Failure, Loading, Note } from "../../ui/States";
 import { wordsOf } from "./remarks";
 import { t } from "./strings";
@@ -61,16 +62,8 @@ export function Card(props: { title: string; about?: string; children: Component
   );
 }
 
-/** The server's sentences, with what stands in backticks as code. */
 export function Remarks({ remarks }: { remarks: Api["Remark"][] }) {
-  const pieces = remarks.map(wordsOf).join(" ").split("`");
-  return (
-    <p>
-      {pieces.map((piece, index) => (
-        <Fragment key={index}>{index % 2 ? <code>{piece}</code> : piece}</Fragment>
-      ))}
-    </p>
-  );
+  return <Sentence text={remarks.map(wordsOf).join(" ")} />;
 }
 
 /** Looks up a question, and its wording, by name. */
