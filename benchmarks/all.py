@@ -15,6 +15,7 @@ BENCHMARKS = {
     "long_trace": [],
     "labelling": [],
     "trace_store": [],
+    "postgres": [],
     "redaction": [DATA / "redaction" / "cases.jsonl"],
     "attribution": [DATA],
     "estimates": [DATA],

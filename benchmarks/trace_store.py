@@ -90,8 +90,8 @@ def new_project(folder: Path, options: str = "") -> Path:
     return folder
 
 
-def our_ingest(root: Path, bodies: list[bytes]) -> float:
-    folder = new_project(root / "ingest", "redaction: {enabled: true}")
+def our_ingest(root: Path, bodies: list[bytes], options: str = "") -> float:
+    folder = new_project(root / "ingest", f"redaction: {{enabled: true}}\n{options}")
     headers = bearer(folder)
     with Server.start(folder) as server:
         client = Client(server.port, headers)
@@ -122,9 +122,11 @@ def phoenix_ingest(root: Path, bodies: list[bytes]) -> float:
         return spans_a_second(Client(port), bodies[: PHOENIX_TRACES // TRACES_A_REQUEST], stored)
 
 
-def search_times(root: Path, traces: int, steps: int) -> tuple[dict[str, float], float, float]:
+def search_times(
+    root: Path, traces: int, steps: int, options: str = ""
+) -> tuple[dict[str, float], float, float]:
     """The median milliseconds of each filtered list, a text search's p95, and the server's MB."""
-    folder = new_project(root / f"search-{traces}")
+    folder = new_project(root / f"search-{traces}", options)
     logs = make_traces("minimal", traces, folder / "logs.jsonl", steps)
     measure([*OURS, "import", "config.yaml", logs], folder)
     measure([*OURS, "search", "config.yaml", "--failure-type", "none"], folder)

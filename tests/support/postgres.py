@@ -18,7 +18,8 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, *, fsync=False):
+        self._fsync = fsync
         installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         initdb = installed[-1] if installed else shutil.which("initdb")
         need(initdb, "PostgreSQL's server is not installed")
@@ -34,7 +35,7 @@ class Postgres:
         self.start()
 
     def start(self):
-        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c fsync=off"
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "-w", "-l", self._folder / "log", "-o", options)
 
     def stop(self):
