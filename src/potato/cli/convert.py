@@ -56,8 +56,7 @@ def run(args: argparse.Namespace) -> int:
                 output,
                 format=args.input_format,
                 compact=args.compact,
-                jobs=args.jobs
-                or (cluster.threads if cluster else min(cores(), _MAX_DEFAULT_JOBS)),
+                jobs=args.jobs or (cluster.threads if cluster else min(cores(), _MAX_DEFAULT_JOBS)),
                 executor=cluster,
                 summary=report,
             )

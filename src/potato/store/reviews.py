@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, literal, sel
 
 from potato.jsonio import Json
 from potato.store import tags
-from potato.store.columns import AnyRow, timestamp, upsert
+from potato.store.columns import AnyRow, Key, timestamp, upsert
 from potato.store.schema import findings, items, reviews, verdicts
 from potato.store.schema import tags as tag_table
 
@@ -17,7 +17,7 @@ Depth = Literal["quick", "full"]
 FLAGS = ("false_claim", "never_checked", "grade_failed")
 
 # These run for every stored trace, and building one costs more than running it.
-_PK = bindparam("item")
+_PK = bindparam("item", type_=Key)
 _GET = select(reviews.c.data).filter_by(item_pk=_PK, revision=bindparam("revision"))
 _LOCK_REVISION = select(items.c.revision).filter_by(pk=_PK).with_for_update()
 _FORGET = delete(reviews).filter_by(item_pk=_PK)
