@@ -36,6 +36,8 @@ RECORDINGS = {
     "codex-rollout.jsonl": Recording(
         "openai", f"system system user thought {BOTH} {CALL} answer", "ok error ok", 3
     ),
+    "gemini-session.jsonl": Recording("openai", f"system user thought {BOTH} answer"),
+    "gemini-stream.jsonl": Recording("openai", RUN),
     "claude-project": Recording("claude_code", CLAUDE, "ok ok error denied", 6),
     "claude-stream.jsonl": Recording(
         "claude_code", f"{ASKS} {SUB_AGENT} {REFUSED} answer", "ok ok error denied", 6
@@ -49,6 +51,7 @@ RECORDINGS = {
     ),
     "swebench-report.json": Recording("swebench", "system", "", 0),
     "langchain-pretty.txt": Recording("langchain", RUN, replies=0),
+    "langchain-str.json": Recording("langchain", RUN),
     "langchain-verbose.txt": Recording("langchain", f"thought {CALL} {CALL} answer", replies=0),
     "langgraph-messages.jsonl": Recording("multi_agent", f"{BOTH} answer"),
     "crewai-log.json": Recording("multi_agent", "user answer", "", 0),

@@ -261,3 +261,30 @@ def test_what_the_user_types_while_claude_code_works_is_a_step():
     [trace] = convert((*CLAUDE_ROWS[:-1], *arrived, CLAUDE_ROWS[-1]))
     assert types(trace) == "user thought action observation user system answer"
     assert trace.steps[4].content == "Pier 5 too"
+
+
+@pytest.mark.parametrize(
+    ("line", "error"),
+    [
+        ({"response": None, "error": {"message": "Too late."}}, "Too late."),
+        ({"response": {"body": {"error": {"message": "Too long."}}}, "error": None}, "Too long."),
+        ({"result": {"type": "errored", "error": {"error": {"message": "Busy."}}}}, "Busy."),
+        ({"result": {"type": "expired"}}, "Request expired."),
+    ],
+)
+def test_a_batchs_failed_request_is_a_trace_with_its_error(line, error):
+    [trace] = convert({"custom_id": "r1", **line})
+    assert (trace.id, [(s.status, s.error) for s in trace.steps]) == ("r1", [("error", error)])
+
+
+def test_a_message_batchs_request():
+    [trace] = convert({"custom_id": "r1", "params": {"model": "m", "messages": [user()]}})
+    assert (trace.id, trace.format, trace.model, types(trace)) == ("r1", "anthropic", "m", "user")
+
+
+def test_a_row_among_messages_that_is_not_one_is_reported():
+    warnings = []
+    convert((user(), {"kind": "ran", "tool": "ls"}, assistant()), on_warning=warnings.append)
+    assert [str(w) for w in warnings] == [
+        "log:2: unrecognised row: an object with the keys `kind`, `tool`."
+    ]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
@@ -215,3 +216,30 @@ def test_aiders_patch_is_an_edit_for_each_file():
     assert statuses(trace) == "ok denied"
     patch = "*** Begin Patch\n*** Delete File: b.py\n*** End Patch"
     assert trace.steps[3].arguments == {"file_path": "b.py", "patch": patch}
+
+
+def test_a_gemini_session_as_one_object_with_a_refused_call():
+    header, *rows = read("gemini-session.jsonl")
+    messages = list({row["id"]: row for row in rows if "id" in row}.values())
+    messages[2]["toolCalls"][1]["status"] = "cancelled"
+    [trace] = convert({**header, "messages": messages})
+    assert (statuses(trace), trace.task_description) == ("ok denied", "Open pier 4 in piers.py")
+
+
+def test_a_message_saved_as_text_keeps_what_looks_like_its_fields():
+    content = "Set a=1 id='x' and \"b\"\n"
+    saved = f"content={content!r} additional_kwargs={{}} response_metadata={{'at': Time(1, z=2)}}"
+    [trace] = convert({"messages": ["content='Go' additional_kwargs={}", saved]})
+    assert [(s.type, s.content) for s in trace.steps] == [("user", "Go"), ("answer", content)]
+
+
+def test_an_unclosed_quotation_in_a_saved_message_is_refused_quickly():
+    started, problems = time.perf_counter(), []
+    convert({"messages": ["content=[" + "\\'" * 300_000]}, on_problem=problems.append)
+    assert problems and time.perf_counter() - started < 20
+
+
+def test_chunks_from_the_sdks_stream_helper():
+    chunks = read("openai-chunks.jsonl")
+    events = [e for c in chunks for e in ({"type": "chunk", "chunk": c}, {"type": "content.delta"})]
+    assert convert(tuple(events)) == convert(chunks)

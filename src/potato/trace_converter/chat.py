@@ -8,6 +8,7 @@ from potato.trace import Status, Step, StepType, Usage
 from potato.trace.times import to_iso
 from potato.trace_converter.content import call_step, content_steps, result_step
 from potato.trace_converter.items import is_item, item_steps
+from potato.trace_converter.message_repr import repr_message
 from potato.trace_converter.steps import action, flag, said, stamp, status_of
 from potato.trace_converter.tagged_text import has_tags, tagged_steps
 from potato.trace_converter.usage import add_up, read_usage
@@ -44,7 +45,7 @@ def conversation_steps(messages: Iterable[Any]) -> list[Step]:
 
 def message_steps(message: Any) -> list[Step]:
     """The steps of one message."""
-    if isinstance(message, str):
+    if isinstance(message, str) and not repr_message(message):
         return said("user", message)
     message = unwrap_message(message)
     if is_item(message):
@@ -60,7 +61,7 @@ def unwrap_message(message: Any) -> Json:
     if isinstance(message, list) and len(message) == 2 and isinstance(message[0], str):
         return {"role": message[0], "content": message[1]}
     if not isinstance(message, dict):
-        return {}
+        return repr_message(message) if isinstance(message, str) else {}
     if message.get("type") == "constructor" and as_list(message.get("id")):
         return {**as_dict(message.get("kwargs")), "type": message["id"][-1]}
     if "type" in message and "content" in as_dict(message.get("data")):

@@ -26,6 +26,7 @@ from potato.trace_converter.shapes import Record, Rows, Shape, Source, Text, lis
 from potato.trace_converter.steps import flag, said
 from potato.trace_converter.values import any_has, as_dict, as_list, dicts, dig, known
 
+_UNANSWERED = ("errored", "expired", "canceled")
 _DELTA_KEYS = {"text": "text", "thinking": "thinking", "partial_json": "input"}
 
 
@@ -64,8 +65,26 @@ def convert_request(record: Json, source: Source) -> Trace:
     return make_trace(_request_steps(record), tools=tool_definitions(record.get("tools")), **facts)
 
 
+def _is_batch_request(record: Json) -> bool:
+    return "custom_id" in record and _could_be_request(as_dict(record.get("params")))
+
+
+def _convert_batch_request(record: Json, source: Source) -> Trace:
+    return convert_request({**record["params"], "id": record["custom_id"]}, source)
+
+
+def _response(record: Json) -> Json:
+    """A response, alone or as a line of a Message Batch's results."""
+    result = as_dict(record.get("result"))
+    if "custom_id" in record and (ending := result.get("type")) in _UNANSWERED:
+        error = result.get("error")
+        text = dig(error, "error", "message") or dig(error, "message") or f"Request {ending}."
+        return {"type": "error", "error": {"message": text}}
+    return as_dict(result.get("message")) or record
+
+
 def _is_response(record: Json) -> bool:
-    record = as_dict(dig(record, "result", "message")) or record
+    record = _response(record)
     is_failure = record.get("type") == "error" and dig(record, "error", "message")
     return bool(is_failure) or (record.get("type") == "message" and "stop_reason" in record)
 
@@ -78,8 +97,7 @@ def _response_steps(response: Json) -> list[Step]:
 
 
 def _convert_response(record: Json, source: Source) -> Trace:
-    """A response, alone or as a line of a Message Batch's results."""
-    response = as_dict(dig(record, "result", "message")) or record
+    response = _response(record)
     facts = run_facts(response, "content", "type", "role", "unfinished")
     facts["id"] = record.get("custom_id") or facts["id"]
     return make_trace(_response_steps(response) + error_steps(response), **facts)
@@ -135,6 +153,7 @@ def _convert_log(rows: Iterator[Row], source: Source) -> Iterator[Trace]:
 SHAPES: list[Shape] = [
     Rows(some(_is_log), _convert_log),
     Record(_is_request, convert_request, _could_be_request),
+    Record(_is_batch_request, _convert_batch_request),
     Record(_is_response, _convert_response),
     Rows(
         some(lambda row: row.get("type") == "message_start"),

@@ -10,12 +10,14 @@ from potato.trace_converter.assembly import make_trace, run_facts, with_defaults
 from potato.trace_converter.chat import (
     conversation_steps,
     is_conversation,
+    is_message,
     message_steps,
     messages_usage,
     tool_definitions,
 )
 from potato.trace_converter.content import plain_text
-from potato.trace_converter.formats import codex, openai_assistants, wrapped_chat
+from potato.trace_converter.detection import describe
+from potato.trace_converter.formats import codex, gemini_cli, openai_assistants, wrapped_chat
 from potato.trace_converter.formats.anthropic import has_anthropic_blocks
 from potato.trace_converter.history import (
     body_of,
@@ -26,9 +28,9 @@ from potato.trace_converter.history import (
 )
 from potato.trace_converter.problems import each_converted
 from potato.trace_converter.records import Row
-from potato.trace_converter.shapes import Bundle, Record, Rows, Shape, Source, Text, listed, some
+from potato.trace_converter.shapes import Bundle, Record, Rows, Shape, Source, Text, some
 from potato.trace_converter.steps import said, stamp
-from potato.trace_converter.values import as_dict, as_list, dicts, dig, first, unwrap_json
+from potato.trace_converter.values import as_dict, as_list, dicts, dig, first, has, unwrap_json
 
 _LIST_KEYS = ("messages", "input", "traj", "conversation", "conversations", "trajectory", "items")
 _CHUNK = "chat.completion.chunk"
@@ -87,6 +89,8 @@ def convert_conversation(record: Json, source: Source) -> Trace:
 def _response(record: Json) -> Json:
     """A response, alone or as a line of a batch's output."""
     response = record if "response" not in record else as_dict(body_of(record["response"]))
+    if "custom_id" in record and (error := record.get("error") or response.get("error")):
+        return {**response, "error": error}
     is_chat = any("message" in choice for choice in dicts(response.get("choices")))
     return response if is_chat or response.get("object") == "response" else {}
 
@@ -100,7 +104,7 @@ def _response_steps(response: Json) -> list[Step]:
 
 def _convert_response(record: Json, source: Source) -> Trace:
     response = _response(record)
-    facts = run_facts(response, "choices", "output", "instructions", "tools", "object")
+    facts = run_facts(response, "choices", "output", "instructions", "tools", "object", "error")
     facts["id"] = record.get("custom_id") or facts["id"]
     if others := dicts(response.get("choices"))[1:]:
         facts["metadata"]["other_choices"] = others
@@ -137,13 +141,18 @@ def _append(target: Json, delta: Json, keys: tuple[str, ...]) -> None:
             target[key] = target.get(key, "") + delta[key]
 
 
+def _chunk(event: Json) -> Json:
+    """The SDK's `stream()` helper wraps each chunk in an event of its own."""
+    return as_dict(event.get("chunk")) or event
+
+
 def _is_streamed(event: Json) -> bool:
-    return event.get("object") == _CHUNK or event.get("type") == "response.created"
+    return _chunk(event).get("object") == _CHUNK or event.get("type") == "response.created"
 
 
 def _convert_stream(events: list[Any], source: Source) -> Iterator[Trace]:
     streams: dict[object, list[Json]] = {}
-    for event in dicts(events):
+    for event in map(_chunk, dicts(events)):
         streams.setdefault(str(event.get("id") or dig(event, "response", "id")), []).append(event)
     for stream in streams.values():
         if _response(whole := _join_stream(stream)):
@@ -160,6 +169,16 @@ def _convert_log(rows: Iterator[Row], source: Source) -> Iterator[Trace]:
     return merge_exchanges(rows, source, _request_steps, _response_steps, _join_stream)
 
 
+def _convert_messages(rows: Iterator[Row], source: Source) -> Iterator[Trace]:
+    """A bare list has only its first rows to vouch for it, so the others are checked."""
+    messages = []
+    for place, row in rows:
+        messages.append(row)
+        if not (is_message(row) or message_steps(row) or has(row, "role")):
+            source.warn(place, f"unrecognised row: {describe(row)}.")
+    yield convert_conversation({"messages": messages}, source)
+
+
 def _convert_wrapped(record: Json, source: Source) -> Trace:
     run = record if _messages(record)[1] else wrapped_chat.one_run(record)
     if run is None:
@@ -174,12 +193,13 @@ def _convert_runs(record: Json, source: Source) -> Iterator[Trace]:
 
 SHAPES: list[Shape] = [
     *codex.SHAPES,
+    *gemini_cli.SHAPES,
     *openai_assistants.SHAPES,
     Rows(some(_is_log), _convert_log),
     Rows(some(_is_streamed), lambda rows, source: _convert_stream([e for _, e in rows], source)),
     Record(_is_conversation, convert_conversation, _is_prompt),
     Record(_response, _convert_response),
-    Rows(lambda values: _is_conversation({"messages": values}), listed(convert_conversation)),
+    Rows(lambda values: _is_conversation({"messages": values}), _convert_messages),
     Record(wrapped_chat.one_run, _convert_wrapped),
     Bundle(wrapped_chat.many_runs, _convert_runs),
     Text(
