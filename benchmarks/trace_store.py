@@ -47,7 +47,10 @@ main()
 FILTERS = [
     "agent_version=agent-build-1.5.0",
     "status=failed&agent_version=agent-build-1.4.0",
+    "status=error&agent_version=agent-build-1.4.0",
     "tool=send_email",
+    "tool=send_email&status=failed",
+    "since=2020-01-01&until=2100-01-01",
     "task_id=task-en-007",
     "failure_type=unhandled_tool_error",
 ]

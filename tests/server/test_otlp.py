@@ -2,14 +2,18 @@ import gzip
 import json
 import random
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import psutil
 import pytest
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
+from potato.crew import Crew
 from potato.store import database
+from tests.support.site import IMAGE
 from tests.support.spans import export, protobuf, request, root, tool, trace_id
 
 JSON = {"content-type": "application/json; charset=utf-8"}
@@ -100,3 +104,37 @@ def test_a_busy_store_asks_for_a_retry(sqlite_site, monkeypatch):
         reply = client.post("/v1/traces", json=request(*run(1)))
     assert (reply.status_code, reply.headers["retry-after"]) == (503, "1")
     assert export(client, *run(1)) == {}
+
+
+def test_traces_made_in_another_process_are_redacted_and_stored_alike(sqlite_site):
+    client = sqlite_site.start(redaction={"enabled": True}).client("developer")
+    sqlite_site.project.crew = Crew(1)
+    private = f"mail kim.lee@example.org with password: hunter2-x9 {IMAGE}"
+
+    def send(first):
+        numbers = range(first, first + 20)
+        export(client, *(one for n in numbers for one in [*run(n), tool(n, 7, result=private)]))
+        return content(client, numbers[-1])
+
+    alone = send(1)
+    assert "kim.lee" not in json.dumps(alone) and "hunter2" not in json.dumps(alone)
+    (worker,) = (one for one in psutil.Process().children() if "spawn_main" in str(one.cmdline()))
+    # A share is the last ten traces, and only a share makes the worker write this much.
+    for first in range(100, 10_000, 20):
+        time.sleep(0.2)
+        sent = worker.io_counters().write_chars
+        assert send(first) == alone
+        if worker.io_counters().write_chars > sent + 20_000:
+            return
+    pytest.fail("the worker never returned a share")
+
+
+def test_spans_whose_image_cannot_be_stored_are_asked_for_again(sqlite_site):
+    client = sqlite_site.start().client("developer")
+    blocker = sqlite_site.project.config.output_dir / "blobs"
+    blocker.touch()
+    body = request(root(1), tool(1, 2, result=IMAGE))
+    assert client.post("/v1/traces", json=body).status_code == 503
+    blocker.unlink()
+    assert client.post("/v1/traces", json=body).json() == {}
+    assert client.found() == [trace_id(1)]

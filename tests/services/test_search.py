@@ -56,8 +56,17 @@ def test_filters_combine(site):
     assert client.get("/api/traces?since=yesterday").status_code == 422
 
 
-@pytest.mark.parametrize("query", [{}, {"q": "found"}, {"tool": "lookup"}])
-def test_paging_during_ingestion_neither_skips_nor_repeats(site, query):
+@pytest.mark.parametrize(
+    ("query", "few"),
+    [
+        *((query, 500) for query in ({}, {"q": "found"}, {"tool": "lookup"})),
+        # At 7, the search changes its plan between the pages.
+        ({"tool": "lookup", "task_id": "task-1", "since": "2020-01-01"}, 7),
+        ({"q": "found", "agent_version": "v1", "until": "2999-01-01"}, 7),
+    ],
+)
+def test_paging_during_ingestion_neither_skips_nor_repeats(site, monkeypatch, query, few):
+    monkeypatch.setattr("potato.store.search._FEW", few)
     client = site.start().client("admin")
     client.add(*(minimal_trace(f"t{n}") for n in range(6)))
     pages, cursor = [], {}

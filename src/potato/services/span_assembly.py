@@ -50,8 +50,6 @@ def assemble(gate: Gate, redactor: Redactor, piece: Piece) -> Assembled:
         return Assembled(problem=str(error))
     except UnavailableError:
         raise
-    except OSError as error:
-        raise UnavailableError(f"An image could not be stored: {error.strerror}.") from None
     except Exception as error:  # Its message could quote a raw value, so only its kind is told.
         return Assembled(problem=f"could not be redacted and read ({type(error).__name__}).")
     after = Arrival(

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Protocol
 
-from potato.errors import MissingExtraError, UnavailableError
+from potato.errors import MissingExtraError, PotatoError, UnavailableError
 from potato.files import atomic_write
 
 PREFIX = "blob:"
@@ -29,9 +29,12 @@ class FolderBlobs:
         self._folder = folder
 
     def write(self, name: str, data: bytes) -> None:
-        if not (path := self._path(name)).exists():
-            with atomic_write(path) as file:
-                file.write(data)
+        try:
+            if not (path := self._path(name)).exists():
+                with atomic_write(path) as file:
+                    file.write(data)
+        except (OSError, PotatoError) as error:
+            raise UnavailableError(f"An image could not be stored: {error}") from error
 
     def read(self, name: str) -> bytes | None:
         path = self._path(name)

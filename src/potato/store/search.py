@@ -1,6 +1,6 @@
 """Filtering stored traces. Lists read summaries alone, and page by key, never by offset."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,7 @@ class TraceFilter:
     q: str | None = None
 
 
+_FEW = 500
 _SUMMARY = select(
     items, exists().where(queue.c.item_pk == items.c.pk).correlate(items).label("queued")
 )
@@ -50,6 +51,8 @@ def page(
 ) -> list[AnyRow]:
     columns = _SUMMARY.add_columns(bodies.c.data) if with_bodies else _SUMMARY
     statement, key = _matching(db, columns.select_from(items), wanted, facets)
+    if (few := _few_candidates(db, wanted)) is not None:
+        statement, key = statement.where(items.c.pk.in_(few)), key if wanted.q else items.c.pk
     if with_bodies:
         statement = statement.join(bodies, CURRENT_BODY)
     if cursor is not None:
@@ -93,10 +96,11 @@ def _matching(
     for name in ("task_id", "agent_version", "model", "status"):
         if (value := getattr(wanted, name)) is not None:
             statement = statement.where(items.c[name] == value)
-    if wanted.since:
-        statement = statement.where(items.c.started_at >= wanted.since)
-    if wanted.until:
-        statement = statement.where(items.c.started_at < wanted.until)
+    # With the index on time, SQLite would gather and sort a whole period to give one page of it.
+    started_at = (
+        items.c.started_at.concat("") if db.dialect.name == "sqlite" else items.c.started_at
+    )
+    statement = statement.where(*_period(wanted, started_at))
     tagged = {kind: getattr(wanted, kind) for kind in ("tool", "flag", "failure_type")}
     labelled = select(label_values.c.item_pk).filter_by(value=wanted.failure_type)
     # A union has to be gathered whole, so it is used only if people have chosen that value too.
@@ -110,7 +114,7 @@ def _matching(
             tag = tags.alias()
             on = (tag.c.item_pk == items.c.pk) & (tag.c.kind == kind) & (tag.c.value == value)
             statement = statement.join(tag, on)
-            key = items.c.pk if wanted.task_id else tag.c.item_pk
+            key = tag.c.item_pk
     if wanted.label is not None:
         statement = statement.where(items.c.pk.in_(_labelled(wanted.label)))
     if wanted.q and wanted.q.strip():
@@ -120,6 +124,40 @@ def _matching(
             # Punctuation alone is not indexed, and must not match everything.
             statement = statement.where(items.c.title.contains(wanted.q.strip(), autoescape=True))
     return statement, key
+
+
+def _period(wanted: TraceFilter, time: ColumnElement[str]) -> list[ColumnElement[bool]]:
+    return [
+        *([time >= wanted.since] if wanted.since else []),
+        *([time < wanted.until] if wanted.until else []),
+    ]
+
+
+def _few_candidates(db: Connection, wanted: TraceFilter) -> Sequence[int] | None:
+    """The items that meet one of the conditions, if any is met by only a few.
+
+    SQLite keeps no statistics on values, and may walk all of a version to find one task.
+    """
+    period = _period(wanted, items.c.started_at)
+    probes = [
+        *(
+            select(items.c.pk).where(items.c[name] == value)
+            for name in ("task_id", "status", "agent_version")
+            if (value := getattr(wanted, name)) is not None
+        ),
+        *(
+            select(tags.c.item_pk).filter_by(kind=kind, value=value)
+            for kind in ("flag", "tool")
+            if (value := getattr(wanted, kind)) is not None
+        ),
+        *([select(items.c.pk).where(*period)] if period else []),
+    ]
+    is_combined = len(probes) + bool(wanted.failure_type or wanted.model) > 1
+    if db.dialect.name == "sqlite" and (is_combined or period):
+        for probe in probes:
+            if len(found := db.scalars(probe.limit(_FEW)).all()) < _FEW:
+                return found
+    return None
 
 
 def _labelled(label: str) -> AnySelect:
