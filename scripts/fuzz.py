@@ -17,6 +17,7 @@ with atheris.instrument_imports(include=["potato"]):
     from potato import jsonio
     from potato.config import load_config
     from potato.errors import PotatoError
+    from potato.privacy import walk  # noqa: F401 - it would load later, unseen by the fuzzer
     from potato.privacy.options import RedactionOptions
     from potato.privacy.redactor import Redactor
     from potato.services.tables import read_table

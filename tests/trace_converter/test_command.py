@@ -162,6 +162,7 @@ def test_a_plugin_that_takes_one_record(run, tmp_path):
         "Agent (Action)",
     ]
     assert "in.json:1 (item 2): the record has no 'text' key" in result.stderr
+    assert "add --input-format diary" in run("in.json", "--plugin", "plugin.py").stderr
 
 
 def test_a_plugin_that_takes_the_whole_file_by_entry_point(run, tmp_path):

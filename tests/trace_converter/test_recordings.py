@@ -7,7 +7,7 @@ import time
 import pytest
 
 from potato.errors import InputError
-from potato.trace_converter import read_traces
+from potato.trace_converter import convert_files, read_traces
 from tests.trace_converter.logs import PNG, convert, observation_row, types
 from tests.trace_converter.recorded_samples import FOLDER, RECORDINGS, read
 
@@ -113,6 +113,11 @@ def test_langfuse_observations_carry_their_traces_facts():
 def test_openhands_state_needs_its_events():
     with pytest.raises(InputError, match="whole folder"):
         convert(read("openhands/base_state.json"))
+
+
+def test_openhands_events_are_not_reported_as_passed_over(tmp_path):
+    summary = convert_files([FOLDER / "openhands"], tmp_path / "out.jsonl")
+    assert (summary.traces, summary.skipped) == (1, [])
 
 
 def test_openhands_evaluation_output_with_a_refusal_and_no_settings():

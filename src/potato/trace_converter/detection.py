@@ -65,10 +65,11 @@ def detect(sample: Sample, format: str | None) -> Detection:
             f"Use --input-format {likely.format}, or --auto-detect."
         )
     wanted = f"not in the {format} format" if format else "no known log format"
-    raise NotALogError(
-        f"{wanted}: found {describe(sample.values[0]) if _is_json(sample) else _opening(sample)}. "
-        "--list-formats shows what can be read, and --plugin adds a converter of your own."
-    )
+    advice = "--list-formats shows what can be read, and --plugin adds a converter of your own."
+    if not format and (plugins := converter_registry.plugins()):
+        advice = f"To use your own converter on it, add --input-format {' or '.join(plugins)}."
+    seen = describe(sample.values[0]) if _is_json(sample) else _opening(sample)
+    raise NotALogError(f"{wanted}: found {seen}. {advice}")
 
 
 def choose(value: Any, formats: tuple[str, ...], *, lenient: bool) -> Choice | None:

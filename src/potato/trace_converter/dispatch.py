@@ -7,6 +7,7 @@ from potato.errors import InputError
 from potato.trace import Trace
 from potato.trace_converter.detection import Choice, Detection, choose, describe, detect
 from potato.trace_converter.formats.claude_code import is_joined_to_parent
+from potato.trace_converter.formats.openhands_sdk import is_joined_to_state
 from potato.trace_converter.inputs import Input, text_lines
 from potato.trace_converter.problems import (
     NotALogError,
@@ -43,7 +44,12 @@ def examine(
 def without_joined(inputs: list[Input]) -> list[Input]:
     """Leave out files that another of the inputs reads as part of its own trace."""
     paths = {file.path.resolve() for file in inputs if file.path}
-    return [file for file in inputs if not (file.path and is_joined_to_parent(file.path, paths))]
+    joined = (is_joined_to_parent, is_joined_to_state)
+    return [
+        file
+        for file in inputs
+        if not (file.path and any(test(file.path, paths) for test in joined))
+    ]
 
 
 def convert_stream(

@@ -3,11 +3,21 @@
 import re
 from typing import Any
 
-from potato.trace import Step, StepType
+from potato.trace import Status, Step, StepType
 from potato.trace_converter.chat import is_message, message_steps, role_of, unwrap_message
 from potato.trace_converter.content import content_steps, plain_text, result_step
 from potato.trace_converter.steps import flag, said
-from potato.trace_converter.values import as_dict, as_list, dicts, dig, first, has, unwrap_json
+from potato.trace_converter.values import (
+    as_dict,
+    as_list,
+    as_text,
+    dicts,
+    dig,
+    first,
+    has,
+    python_literal,
+    unwrap_json,
+)
 
 _INPUT_KEYS = (
     *("messages", "contents", "input", "question", "query", "prompt", "prompts", "task"),
@@ -17,14 +27,25 @@ _OUTPUT_KEYS = (
     *("messages", "message", "output", "final_output", "answer", "result", "response"),
     *("completion", "content", "text"),
 )
+_CALLBACK_KEYS = {"inputs", "input_str", "outputs", "output", "tags", "metadata", "kwargs"}
 _MAX_WRAPPERS = 8
+_PRINTED_RESULT = re.compile(r"""\w*RunResult\(output=((['"])(?:\\.|(?!\2)[^\\])*+\2)""")
 _JSON_START = re.compile(r'\s*(["{]|\[\s*\{)')
 _SPEAKER = re.compile(r"(?:^|\n)(System|Human|AI|Tool|Function): ")
 
 
+def payload(value: Any) -> Any:
+    """A recorded value, parsed, and without the other arguments of a LangChain callback."""
+    value = unwrap_json(value, literals=True)
+    if has(value, "kwargs") and value.keys() <= _CALLBACK_KEYS:
+        inner = first(value, "inputs", "input_str", "outputs", "output")
+        return value if inner is None else unwrap_json(inner, literals=True)
+    return value
+
+
 def input_steps(value: Any) -> list[Step]:
     """A prompt or a run's input."""
-    value = unwrap_json(value, literals=True)
+    value = payload(value)
     system = first(as_dict(value), "system", "instructions", "system_instruction")
     system = system or dig(value, "config", "system_instruction")
     if isinstance(value, dict) and value.keys() == {"args", "kwargs"}:
@@ -37,7 +58,9 @@ def input_steps(value: Any) -> list[Step]:
 
 def output_steps(value: Any) -> list[Step]:
     """A model's reply or a run's output."""
-    return _read(unwrap_json(value, literals=True), "answer", _OUTPUT_KEYS, 0)
+    if isinstance(value, str) and (printed := _PRINTED_RESULT.match(value)):
+        value = next(iter(as_list(python_literal(f"[{printed[1]}]"))), value)
+    return _read(payload(value), "answer", _OUTPUT_KEYS, 0)
 
 
 def tool_result(value: Any) -> Step | None:
@@ -45,8 +68,12 @@ def tool_result(value: Any) -> Step | None:
     if isinstance(value, str) and not _JSON_START.match(value):
         return result_step(value)
     inner = unwrap_json(value)
-    if isinstance(inner, dict) and inner.keys() == {"output"}:
+    if isinstance(inner, dict) and inner.keys() - {"kwargs"} == {"output"}:
         value = inner = inner["output"]
+    if has(inner, "blocks", "raw_output", "is_error"):  # LlamaIndex
+        text = "\n".join(as_text(block.get("text")) for block in dicts(inner["blocks"]))
+        status: Status | None = "error" if inner["is_error"] else None
+        return result_step(text or inner["raw_output"], status=status)
     if isinstance(inner, list) and len(inner) == 1 and is_message(inner[0]):
         inner = inner[0]
     if is_message(inner) and role_of(unwrap_message(inner)) == "tool":

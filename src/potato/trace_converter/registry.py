@@ -27,12 +27,12 @@ BUILT_IN = {
     "mcp": "Model Context Protocol sessions",
     "webarena": "WebArena and VisualWebArena results",
     "web_agent": "Computer use, browser-use, WebVoyager, AgentNet, Mind2Web",
-    "multi_agent": "AutoGen, CrewAI and LangGraph logs",
+    "multi_agent": "AutoGen, CrewAI, LangGraph, Pydantic AI, smolagents, Agents SDK, ADK",
     "langchain": "LangSmith runs, AgentExecutor results, LangChain messages",
     "aider": "Aider chat history",
     "react": "Thought, action and observation logs, as text or JSON",
     "anthropic": "Anthropic Messages requests, responses, streams and HTTP logs",
-    "openai": "Chat Completions, Responses, Assistants and Codex CLI",
+    "openai": "Chat Completions, Responses, Assistants, Codex CLI and Gemini CLI",
 }
 
 

@@ -16,12 +16,18 @@ from potato.trace_converter.steps import action, flag, said, stamp
 # Frameworks deliver a structured answer as a call that no tool ever runs.
 _ANSWER_TOOLS = ("final_result",)
 _GROWING_PROMPT_CHARS = 200
+_STATE_CHARS = 1000
 _TASK_HEADING = "New task:"
 
 
 def _key(step: Step) -> tuple[str, str]:
     kind = "answer" if step.type == "thought" else step.type
     return kind, step.content.strip()
+
+
+def _is_state_dump(text: str) -> bool:
+    """Some frameworks record all of their state as a run's input. The first prompt says more."""
+    return len(text) > _STATE_CHARS and text.startswith('{"')
 
 
 @dataclass(slots=True)
@@ -113,7 +119,7 @@ class StepReader:
         if stated := [text for text in prompts if text.startswith(_TASK_HEADING)]:
             self.task = stated[0].removeprefix(_TASK_HEADING).strip()
             self._task_is_stated = True
-        elif self.task is None and prompts:
+        elif prompts and (self.task is None or _is_state_dump(self.task)):
             self.task = prompts[-1]
 
     def _emit(self, steps: list[Step], node: Node, moment: int | None = None) -> None:

@@ -1,5 +1,7 @@
 """OpenHands 1 and its SDK: events with a `kind`, listed or in a saved conversation's folder."""
 
+from collections.abc import Container
+from pathlib import Path
 from typing import Any
 
 from potato.errors import InputError
@@ -74,6 +76,12 @@ def _observation(seen: Json, call_id: object) -> list[Step]:
 
 def is_state(record: Json) -> bool:
     return has(record, "agent", "workspace", "stats") and "history" not in record
+
+
+def is_joined_to_state(path: Path, inputs: Container[Path]) -> bool:
+    """Whether this is an event of a conversation whose state is among the inputs."""
+    is_event = path.match("events/event-*.json")
+    return is_event and path.resolve().parent.with_name("base_state.json") in inputs
 
 
 def convert_state(record: Json, source: Source) -> Trace:

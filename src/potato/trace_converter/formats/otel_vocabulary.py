@@ -8,11 +8,11 @@ from potato.jsonio import Json
 from potato.trace import Status, Step, Usage
 from potato.trace_converter.chat import tool_definitions
 from potato.trace_converter.content import plain_text
-from potato.trace_converter.payloads import input_steps, output_steps, tool_result
+from potato.trace_converter.payloads import input_steps, output_steps, payload, tool_result
 from potato.trace_converter.span_node import Node, permission_step
 from potato.trace_converter.steps import action, flag, note, observation, said
 from potato.trace_converter.turns import read_status
-from potato.trace_converter.usage import count, dollars
+from potato.trace_converter.usage import count, dollars, fill, read_usage
 from potato.trace_converter.values import (
     as_dict,
     as_text,
@@ -69,6 +69,7 @@ _MODEL = (
     "llm.model_name",
     "llm.model",
     "ai.model.id",
+    "langfuse.observation.model.name",
 )
 _TOKENS_IN = (
     *("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
@@ -169,6 +170,9 @@ def read_node(span: Json) -> Node:
 
 
 def _type(attributes: Json, name: str) -> str:
+    # LlamaIndex marks the making of a request as a model call.
+    if name.endswith("._prepare_chat_with_tools"):
+        return "chain"
     for key in _TYPE_KEYS:
         if key in attributes and (kind := _TYPES.get(str(attributes[key]).lower())):
             return kind
@@ -208,9 +212,9 @@ def _metadata(span: Json, attributes: Json, events: list[Json]) -> Json:
 def _read_tool(node: Node, attributes: Json, events: list[Json]) -> None:
     by_name = {event["name"]: event["attributes"] for event in events} if events else {}
     arguments = first(attributes, *_ARGUMENTS) or dig(by_name, "gen_ai.tool.message", "content")
-    arguments = unwrap_json(arguments, literals=True)
-    if isinstance(arguments, dict) and "kwargs" in arguments and "args" in arguments:
-        arguments = arguments["kwargs"] or arguments["args"]
+    arguments = payload(arguments)
+    if isinstance(arguments, dict) and "kwargs" in arguments:
+        arguments = _by_name(arguments, unwrap_json(attributes.get("tool.parameters")))
     result = attributes.get(next(filter(attributes.__contains__, _RESULT), ""))
     node.result = tool_result(
         dig(by_name, "gen_ai.choice", "message") if result is None else result
@@ -228,6 +232,17 @@ def _read_tool(node: Node, attributes: Json, events: list[Json]) -> None:
     # Google ADK adds a span that only merges the results of parallel calls.
     if tool == "(merged tools)":
         node.call = None
+
+
+def _by_name(call: Json, parameters: Any) -> Any:
+    """A Python call's `args` and `kwargs` as one object, where the tool's parameters allow it."""
+    args, kwargs = call.get("args", [] if len(call) == 1 else None), call["kwargs"]
+    if not (isinstance(args, list) and isinstance(kwargs, dict)):
+        return call
+    names = list(as_dict(dig(parameters, "properties")) or as_dict(parameters))
+    if len(args) <= len(names):
+        return dict(zip(names, args, strict=False)) | kwargs
+    return {"args": args, **kwargs} if kwargs else args
 
 
 def _read_permission(node: Node, attributes: Json) -> None:
@@ -248,6 +263,8 @@ def _read_retrieval(node: Node, attributes: Json) -> None:
 def _read_messages(node: Node, attributes: Json, events: list[Json]) -> None:
     asked, replied = _event_messages(events)
     prompt = _indexed(attributes, "gen_ai.prompt.") or _indexed(attributes, "llm.input_messages.")
+    # OpenInference gives a LangGraph run's input as a role, with no content.
+    prompt = prompt if any(message.keys() != {"role"} for message in dicts(prompt)) else []
     reply = _indexed(attributes, "gen_ai.completion.") or _indexed(
         attributes, "llm.output_messages."
     )
@@ -270,16 +287,22 @@ def _read_messages(node: Node, attributes: Json, events: list[Json]) -> None:
         reply or first(attributes, *_REPLY) or replied or first(attributes, *_ANY_OUTPUT)
     )
     node.model = name_of(first(attributes, *_MODEL))
-    usage = Usage(
-        input_tokens=count(first(attributes, *_TOKENS_IN)),
-        output_tokens=count(first(attributes, *_TOKENS_OUT)),
-        cost=dollars(first(attributes, *_COST)),
-    )
-    node.usage = None if usage == Usage() else usage
+    node.usage = _usage(attributes)
     schemas = [
         unwrap_json(dig(t, "tool", "json_schema")) for t in _indexed(attributes, "llm.tools.")
     ]
     node.tools = tool_definitions(schemas or unwrap_json(attributes.get("gen_ai.tool.definitions")))
+
+
+def _usage(attributes: Json) -> Usage | None:
+    costs = unwrap_json(attributes.get("langfuse.observation.cost_details"))
+    usage = Usage(
+        input_tokens=count(first(attributes, *_TOKENS_IN)),
+        output_tokens=count(first(attributes, *_TOKENS_OUT)),
+        cost=dollars(first(attributes, *_COST) or dig(costs, "total")),
+    )
+    details = read_usage(unwrap_json(attributes.get("langfuse.observation.usage_details")))
+    return fill(None if usage == Usage() else usage, details)
 
 
 def _reply_steps(value: Any) -> list[Step]:
