@@ -164,6 +164,10 @@ def test_data_too_deep_to_redact_is_refused():
         "name,",
         '"',
         "路",
+        "市",
+        "区1",
+        "Dana, ",
+        "aA1",
         "Mr. A",
         "://a:",
         "-----BEGIN PRIVATE KEY-----",
@@ -208,3 +212,44 @@ def test_the_input_is_left_as_it_was():
     value = {"a": [{"password": "hunter22", "kim@example.org": '{"b": "13912340000"}'}]}
     before = json.dumps(value)
     assert json.dumps(redactor().value(value)) != before == json.dumps(value)
+
+
+def test_a_trace_about_public_people_keeps_its_unmarked_names():
+    question = "Are Rhoda Lindqvist and Pete Marchetti the same age?"
+    pages = ["Pete Marchetti is a singer.", "The film stars Nora Bellini as a pilot."]
+    assert redactor().value([question, *pages]) == [question, *pages]
+    assert "Marchetti" not in redactor().text(question)
+
+
+def test_a_random_value_stays_only_where_the_trace_uses_it_as_an_id():
+    value = "Xk9mP2vQ8rT4wY7zB1nC5dF3"
+    as_id = {"documentId": value, "note": f"opened {value}"}
+    assert redactor().value(as_id) == as_id
+    assert redactor().value({"note": f"opened {value}"}) == {"note": "opened [SECRET]"}
+
+
+@pytest.mark.parametrize(
+    ("page", "arguments"),
+    [
+        ("[7]<input type=password />", {"index": 7, "text": "tulips"}),
+        ('- textbox "Password" [ref=e7]', {"ref": "e7", "text": "tulips"}),
+        ("", {"element": {"tag": "input", "type": "password"}, "text": "tulips"}),
+    ],
+)
+def test_a_word_typed_into_a_password_field_goes_from_the_whole_trace(page, arguments):
+    steps = [
+        Step("observation", page),
+        Step("action", "", tool="input", arguments=arguments),
+        Step("action", "", tool="input", arguments={"index": 8, "text": "roses"}),
+        Step("observation", "Typed tulips"),
+    ]
+    redacted = dumps_text(Redactor.secrets_only().trace(Trace(id="t", steps=steps)))
+    assert "tulips" not in redacted
+    assert "roses" in redacted
+
+
+def test_a_repeated_text_is_redacted_alike_each_time():
+    value = ["Ask Dana, or write to kim@example.org. " + "Some more words. " * 30, "Dana\n\0\nx"]
+    first, *later = [redactor().value(value) for _ in range(3)]
+    assert later == [first, first]
+    assert "Dana" not in dumps_text(first)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 
 _GAP = "\n\0\n"
 
@@ -33,11 +33,20 @@ class Joined:
         index = bisect_right(self._starts, offset) - 1
         return self.texts[index], self._starts[index]
 
+    def changes(self, whole: str) -> dict[str, str]:
+        """What each text has become in a new whole, for those that differ."""
+        parts = whole.split(_GAP) if len(self.texts) > 1 else [whole]
+        return {old: new for old, new in zip(self.texts, parts, strict=True) if old != new}
+
 
 def join(texts: Collection[str]) -> Iterator[Joined]:
     """ASCII texts go apart from the rest, since one wide character slows every search."""
     narrow = list(filter(str.isascii, texts))
-    if narrow:
-        yield Joined(narrow)
-    if len(narrow) < len(texts):
-        yield Joined([text for text in texts if not text.isascii()])
+    wide = list(filterfalse(str.isascii, texts)) if len(narrow) < len(texts) else []
+    for group in filter(None, (narrow, wide)):
+        joined = Joined(group)
+        if joined.whole.count("\0") < len(group):
+            yield joined
+        else:
+            # A text that holds a part of the gap could not be cut out again.
+            yield from (Joined([text]) for text in group)

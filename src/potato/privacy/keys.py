@@ -4,7 +4,14 @@ import re
 from functools import lru_cache
 
 from potato.privacy import placeholders as kinds
-from potato.privacy.people import FULL_NAME, can_be_name, is_likely_name, reads_as_name
+from potato.privacy.people import (
+    FULL_NAME,
+    can_be_name,
+    is_likely_name,
+    is_public,
+    plain,
+    reads_as_name,
+)
 from potato.privacy.wordlists import words
 
 TOKEN = "token"
@@ -13,6 +20,14 @@ BARE_NAME = "name"
 """`name` alone: a person's only if its surroundings or its value say so."""
 PERSON = "person"
 """A key such as `customer`, which holds a name, an id or a whole record."""
+
+OPAQUE_WORDS = words(
+    """id ids uid uuid guid sid hash hashes sha md digest checksum integrity etag commit fingerprint
+    cursor page next continuation nonce signature sig ref revision version trace request public
+    publishable idempotency base encoded data content video file name slug bucket pod address salt
+    sum thumbprint csrf verification"""
+)
+"""What stands after one of these may look random, and is no secret for that."""
 
 _PASSWORDS = words("password passwd passphrase passcode pwd pw secret apikey otp cvv cvc pin")
 _TOKENS = words("token auth authorization cookie credential jwt bearer pass sessionid")
@@ -45,7 +60,8 @@ _WORDS = {
         kinds.PHONE,
     ),
     **dict.fromkeys(
-        words("surname firstname lastname fullname realname fname lname forename"), kinds.NAME
+        words("surname firstname lastname fullname realname fname lname forename nickname"),
+        kinds.NAME,
     ),
     **dict.fromkeys(words("address addr street zip zipcode postcode postal"), kinds.ADDRESS),
     **dict.fromkeys(
@@ -57,6 +73,7 @@ _WORDS = {
     **dict.fromkeys(PEOPLE, PERSON),
     "iban": kinds.ACCOUNT,
     "name": BARE_NAME,
+    "author": BARE_NAME,
 }
 _PAIRS = {
     **dict.fromkeys(words("order:id order:sn order:ref order:reference trade:no"), kinds.ORDER),
@@ -81,7 +98,8 @@ CHINESE_KEYS = {
     **dict.fromkeys(words("电话 手机 手机号 座机 联系方式 電話 手機"), kinds.PHONE),
     **dict.fromkeys(
         words(
-            "姓名 名字 收件人 收货人 联系人 寄件人 发件人 持卡人 收款人 签收人 申请人 乘车人 户名"
+            "姓名 名字 收件人 收货人 联系人 寄件人 发件人 持卡人 收款人 签收人 申请人 乘车人 户名 "
+            "经办人 审核人 审批人 入住人 投保人 被保人 报修人 紧急联系人"
         ),
         kinds.NAME,
     ),
@@ -170,6 +188,11 @@ def kind_of_key(key: str) -> str | None:
     return _kind_of_words(parts[-2] if len(parts) > 1 else "", parts[-1])
 
 
+def key_words(key: object) -> list[str]:
+    """The last few words of a key, in any spelling."""
+    return [word.lower() for word in _KEY_WORD.findall(str(key)[-80:])[-3:]]
+
+
 def _kind_of_words(before: str, last: str) -> str | None:
     kind = _WORDS.get(last)
     if last == "key":
@@ -178,7 +201,7 @@ def _kind_of_words(before: str, last: str) -> str | None:
         return kinds.SECRET
     if kind is None and last.endswith("token"):
         return TOKEN
-    if kind == BARE_NAME and before:
+    if last == "name" and before:
         if before in ("user", "client", "display", "account"):
             return PERSON
         return kinds.NAME if before in PEOPLE or before in _NAME_PARTS else None
@@ -220,6 +243,8 @@ def confirmed(kind: str, value: str) -> str | None:
     if kind == kinds.NAME:
         return kind if can_be_name(value) and kind_of_key(value) != kind else None
     if kind in (BARE_NAME, PERSON):
+        if kind == BARE_NAME and " " in value and is_public(plain(value).split() or [""]):
+            return None
         is_likely = is_likely_name(value) or (
             kind == PERSON and FULL_NAME.fullmatch(value) and reads_as_name(value.title())
         )

@@ -1,7 +1,9 @@
 """The values found so far in one trace, to be replaced also where no label marks them."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, lru_cache
 
 from potato.privacy.joined import encodable, fold, join
 from potato.privacy.placeholders import (
@@ -11,15 +13,18 @@ from potato.privacy.placeholders import (
     NAME,
     NAME_WORD,
     ORDER,
+    PLACEHOLDER,
     SECRET,
-    Found,
     Placeholders,
 )
 
 _CAPITALISED = r"[A-ZÀ-ÞĀ-ſА-Я][^\W\d_\u2e80-\U0003ffff]+(?:['’-][A-Z][^\W\d_]+)*"
 _WITH_DIGIT = r"(?<![A-Za-z0-9_-])(?=[A-Za-z_-]{0,20}\d)[A-Za-z0-9_-]{5,64}"
 # Up to this many values, looking for each is quicker than building an automaton for all.
-_FEW = 24
+_FEW = 32
+
+_Place = tuple[int, int, str]
+"""An offset, the negated length and the kind, which sorts the longer value first."""
 
 
 class Known:
@@ -32,37 +37,22 @@ class Known:
         self.placeholders = set(placeholders)
         self._explained: set[str] = set()
         self._values: dict[str, str] = {}
-        self._added: set[tuple[str, str]] = set()
 
     def __bool__(self) -> bool:
         return bool(self._values or self.placeholders)
 
     def add(self, kind: str, value: str, placeholders: Placeholders) -> None:
         """Remember a value, unless it is so plain that it would match unrelated text."""
-        if (kind, value) in self._added:
-            return
-        self._added.add((kind, value))
-        if kind == NAME:
-            from potato.privacy.wordlists import ALSO_WORDS
-
-            parts = NAME_WORD.findall(value)
-            self._note(placeholders.keyed(NAME, part) for part in parts)
-            spellings = [part for part in parts if len(part) > 1 and part.lower() not in ALSO_WORDS]
-            if len(parts) > 1:
-                spellings += [value, "_".join(parts)]
-        elif kind == ORDER:
-            self._note([placeholders.keyed(ORDER, value)])
-            spellings = [value, value.lstrip("#")] if len(value.lstrip("#")) >= 5 else []
-        elif kind in (SECRET, ADDRESS, FIELD):
-            spellings = (
-                [value]
-                if len(value) >= 5 and not (value.isascii() and value.isalpha() and len(value) < 9)
-                else []
-            )
-        else:
-            spellings = [] if kind == EMAIL else [value]
+        marks, spellings = (_of_a_name if kind == NAME else _spellings)(kind, value, placeholders)
+        self.placeholders.update(marks)
+        self._explained.update(marks)
         for spelling in spellings:
-            self._values.setdefault(encodable(fold(spelling)), kind)
+            self._values.setdefault(spelling, kind)
+
+    def add_certain(self, secret: str) -> None:
+        """Remember a secret even if it is a plain word."""
+        for spelling in _searchable([secret] if len(secret) > 3 else []):
+            self._values[spelling] = SECRET
 
     def recover(self, texts: Iterable[str], placeholders: Placeholders) -> None:
         """Learn the values behind placeholders from an earlier piece, by testing likely words."""
@@ -76,35 +66,113 @@ class Known:
                 if placeholders.keyed(kind, word) in wanted:
                     self.add(kind, word, placeholders)
 
-    def find(self, texts: Collection[str]) -> dict[str, list[Found]]:
-        """Where the remembered values stand as whole words, for each text that has any."""
-        found: dict[str, list[Found]] = {}
+    def replace(self, texts: Collection[str], by: Callable[[str, str], str]) -> dict[str, str]:
+        """What each text becomes that has a remembered value. `by` takes a kind and a value."""
+        changes: dict[str, str] = {}
         for joined in join(texts) if self._values else ():
-            folded = fold(encodable(joined.whole))
-            for start, end in _places(folded, list(self._values)):
-                text, offset = joined.locate(start)
-                one = Found(start - offset, end - offset, self._values[folded[start:end]])
-                if one.end <= len(text) and _stands_alone(text, one):
-                    found.setdefault(text, []).append(one)
-        return found
+            whole = joined.whole
+            if places := self._places(whole):
+                changes |= joined.changes(_spliced(whole, places, by))
+        return changes
 
-    def _note(self, marks: Iterable[str]) -> None:
-        for mark in marks:
-            self.placeholders.add(mark)
-            self._explained.add(mark)
+    def _places(self, text: str) -> list[_Place]:
+        """Where the values stand as whole words."""
+        folded, values, places = fold(encodable(text)), self._values, []
+        # Spaces at both ends, so that every value has neighbours.
+        padded = f"  {text} "
+        for value, starts in _occurrences(folded, values):
+            kind, size = values[value], len(value)
+            is_anywhere = kind == SECRET and size >= 8
+            may_be_word = kind == NAME and value.isalpha()
+            opens, closes = _runs_on(value[0]), _runs_on(value[-1])
+            for start in starts:
+                before, after = padded[start + 1], padded[start + size + 2]
+                if not is_anywhere and (
+                    (closes and after < "\u2e80" and after.isalnum())
+                    or (
+                        (opens and before < "\u2e80" and before.isalnum())
+                        and padded[start : start + 2] not in ("\\n", "\\t")
+                    )
+                    # In lower case, a name is more often some other word, unless it is in an id.
+                    or (may_be_word and text[start].islower() and "_" not in (before, after))
+                ):
+                    continue
+                places.append((start, -size, kind))
+        return places
 
 
-def _places(text: str, values: list[str]) -> Iterator[tuple[int, int]]:
+def _spellings(kind: str, value: str, placeholders: Placeholders) -> tuple[list[str], list[str]]:
+    """A value's placeholders, and the forms in which it recurs."""
+    marks = []
+    if kind == NAME:
+        parts = NAME_WORD.findall(value)
+        marks = [placeholders.keyed(NAME, part) for part in parts]
+        spellings = [part for part in parts if recurs(part)]
+        if len(parts) > 1:
+            spellings += [value] if spellings == parts else [value, "_".join(parts)]
+    elif kind == ORDER:
+        marks = [placeholders.keyed(ORDER, value)]
+        spellings = [value, value.lstrip("#")] if len(value.lstrip("#")) >= 5 else []
+    elif kind in (SECRET, ADDRESS, FIELD):
+        is_word = value.isascii() and value.isalpha() and len(value) < 9
+        spellings = [value] if len(value) >= 5 and not is_word else []
+    else:
+        spellings = [] if kind == EMAIL else [value]
+    return marks, _searchable(spellings)
+
+
+_of_a_name = lru_cache(maxsize=2048)(_spellings)
+
+
+def _searchable(spellings: list[str]) -> list[str]:
+    """No spelling may reach into the gap between two joined texts."""
+    return [encodable(fold(one.strip())) for one in spellings if one.strip() and "\0" not in one]
+
+
+def recurs(name: str) -> bool:
+    """Whether a name is replaced wherever it stands. One that is also a word is not."""
+    return len(name) > 1 and name.lower() not in _also_words()
+
+
+@cache
+def _also_words() -> frozenset[str]:
+    from potato.privacy.wordlists import ALSO_WORDS
+
+    return ALSO_WORDS
+
+
+def _occurrences(text: str, values: Collection[str]) -> Iterable[tuple[str, list[int]]]:
+    starts: dict[str, list[int]] = defaultdict(list)
     if len(values) > _FEW:
         from ahocorasick_rs import AhoCorasick
 
-        for _, start, end in AhoCorasick(values).find_matches_as_indexes(text, overlapping=True):
-            yield start, end
-        return
-    for value in filter(None, values):
-        start = -1
-        while (start := text.find(value, start + 1)) >= 0:
-            yield start, start + len(value)
+        listed = list(values)
+        for index, start, _ in AhoCorasick(listed).find_matches_as_indexes(text, overlapping=True):
+            starts[listed[index]].append(start)
+    else:
+        for value in values:
+            start = text.find(value)
+            while start >= 0:
+                starts[value].append(start)
+                start = text.find(value, start + 1)
+    return starts.items()
+
+
+def _spliced(text: str, places: list[_Place], by: Callable[[str, str], str]) -> str:
+    """Placeholders stay whole. Of two values that overlap, nothing of either is left."""
+    kept = [(mark.start(), -len(mark[0]), "") for mark in PLACEHOLDER.finditer(text)]
+    replacements: dict[str, str] = {}
+    parts, at, is_kept = [], 0, False
+    for start, negative_size, kind in sorted(places + kept):
+        end = start - negative_size
+        if end <= at or (start < at and is_kept):
+            continue
+        value, is_kept = text[start:end], not kind
+        if kind and value not in replacements:
+            replacements[value] = by(kind, value)
+        parts += [text[at:start], replacements.get(value, value)]
+        at = end
+    return "".join(parts) + text[at:]
 
 
 def _candidates(text: str) -> Iterator[tuple[str, str]]:
@@ -119,21 +187,6 @@ def _candidates(text: str) -> Iterator[tuple[str, str]]:
             yield from ((NAME, run[:size]) for size in (2, 3, 4))
 
 
-def _stands_alone(text: str, found: Found) -> bool:
-    start, end, kind = found
-    value = text[start:end]
-    if kind == SECRET and len(value) >= 8:
-        return True
-    escaped = text[max(0, start - 2) : start] in ("\\n", "\\t")
-    if _joins(value[0], "" if escaped else text[max(0, start - 1) : start]) or _joins(
-        value[-1], text[end : end + 1]
-    ):
-        return False
-    # One part of a name in lower case is more often some other word, unless it is inside an id.
-    is_word = kind == NAME and value.islower() and value.isalpha()
-    return not is_word or "_" in text[max(0, start - 1) : end + 1]
-
-
-def _joins(inner: str, outer: str) -> bool:
+def _runs_on(char: str) -> bool:
     """Chinese puts no spaces between words, so only alphabets can run on."""
-    return inner.isalnum() and outer.isalnum() and max(inner, outer) < "\u2e80"
+    return char.isalnum() and char < "\u2e80"

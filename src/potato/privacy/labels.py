@@ -83,7 +83,8 @@ _VALUES = {
     kinds.BIRTH: re.compile(DATE),
 }
 _CODE = re.compile(
-    r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)+\W*|[A-Za-z_]*(?i:pass|pwd|secret|token|key)[A-Za-z_]*\W*|[(\[{-].*"
+    r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)+\W*|[A-Za-z_]*(?i:pass|pwd|secret|token"
+    r"|key)[A-Za-z_]*\W*|[(\[{-].*"
 )
 _VALUE_END = re.compile(r"[ \t]*(?:$|[\r\n&;\"'<|，。]|[\w-]+=|--)")
 _POSTAL = re.compile(

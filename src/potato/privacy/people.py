@@ -1,12 +1,16 @@
 """Whether a few words can be a person's name."""
 
 import re
+import unicodedata
 
 from potato.privacy.wordlists import (
     ALSO_WORDS,
-    EVERYDAY_WORDS,
+    COMMON_WORDS,
+    DOUBTFUL_NAMES,
+    FAMILY_NAMES,
     GIVEN_NAMES,
     ORGANISATIONS,
+    PUBLIC_FIGURES,
     THINGS,
     words,
 )
@@ -17,6 +21,7 @@ SURNAMES = (
     "向汤常温康施文牛樊葛邢安齐易乔伍庞颜倪庄聂章鲁岳翟殷詹申耿关兰焦俞左柳甘祝包宁尚符舒阮柯纪梅童凌毕单"
     "季裴霍涂苗谷盛曲翁冉骆蓝路游辛靳管柴蒙鲍华喻祁蒲房滕屈饶解牟艾尤阳穆卓古吉缪简车项连芦麦褚娄窦戚岑景"
     "党宫费卜冷晏席卫米柏宗瞿桂佟臧闵苟邬卞姬仇栾隋刁沙荣巫寇桑郎甄丛仲虞敖巩佘池查麻苑迟邝欧司诸上慕皇令"
+    "应萧洪全辜荆蔚楚燕官闻芮穆邰"
     "張劉陳楊黃趙吳孫馬羅鄭謝許韓馮鄧蕭葉蘇呂盧鍾譚陸"
 )
 COMMON_SURNAMES = frozenset(SURNAMES[:72]) - frozenset("高程任许金白方付余")
@@ -28,12 +33,12 @@ CHINESE_NAME = (
     "[^\\W\\d_a-zA-Z的是了在和与请我您你已说想要吗呢]){1,2}"
 )
 _WORD = (
-    r"(?:[A-ZÀ-ÖØ-ÞĀ-ſА-Я][^\W\d_\u2e80-\U0003ffff]+"
+    r"(?:[A-ZÀ-ÖØ-ÞĀ-ſȘȚА-Я][^\W\d_\u2e80-\U0003ffff]+"
     r"(?:(?!['’]s\b)['’-][^\W\d_]+)*|[OD]['’][A-Z][a-z]+)"
 )
 LATIN_NAME = (
     rf"(?:[B-HJ-Z]\.? ){{0,2}}{_WORD}(?: (?:(?:[A-Z]\.?|van|von|der|de"
-    rf"|del|da|la|bin|al) ){{0,2}}{_WORD}){{0,3}}(?![\w@(])"
+    rf"|del|della|den|ter|da|dos|di|du|le|la|bin|binti|al|el) ){{0,2}}{_WORD}){{0,3}}(?![\w@(])"
 )
 
 _NOT_NAMES = words(
@@ -47,10 +52,24 @@ _NOT_NAMES = words(
 )
 _NOT_FIRST_WORDS = _NOT_NAMES - words("a na mr mrs ms dr")
 
+PLACE_NOUNS = words("park hill hall lane day west ball woods fields wells cross springs")
+"""Surnames that also end the names of places and events."""
+_NEVER_GREETED = (ALSO_WORDS - DOUBTFUL_NAMES) | words("claude alexa")
+
 _CHINESE = re.compile(CHINESE_NAME)
 _ANY_NAME = re.compile(r"[^\W\d_]+(?:[ ,.'’·+/-]{1,2}[^\W\d_]+){0,5}\.?")
 _ENGLISH_ENDING = re.compile(
-    r".{2}(?:ted|ved|ked|rmed|[ts]ion|ment|ness|ity|[^l]ing|ware|ator|izer|ology|able|ical)s?$"
+    r".{2}(?:ted|ved|ked|rmed|[ts]ion|ment|ness|ity|[^l]ing|ware|ator|izer|ology|able|ical|ally"
+    r"|[ae]nce|ously|tive)s?$"
+)
+_INFLECTION = re.compile(r"(?<=...)(?:ies|ied|ily|es|ed|ing|ers?|ly|est)$")
+_INNER_CAPITAL = re.compile(r"(?!Ma?c|D[aei]|L[ae]|Van|Fitz)[A-Z][a-z]+[A-Z]")
+_STROKED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "ß": "ss"})
+_SURNAME_FORM = re.compile(
+    r"^(?:mc|o['’])|...(?:ss?on|sen|sk[iay]|[csw]z?[iy]c[hz]|vic|czyk|czak|[eo]va?|enko|[cs]huk"
+    r"|escu"
+    r"|oglu|poulos|akis|[iy]an$(?<=yan)|ez|berg|strom|qvist|quist|gren|lund|mann|stein|meyer|bauer"
+    r"|ini|[ei]tti|elli|ucci|otti|nen|moto|mura|yama|awa|zaki|wala|swamy|nathan|appa|zadeh)$"
 )
 FULL_NAME = re.compile(f"(?=.+ ){LATIN_NAME}")
 
@@ -69,22 +88,73 @@ def can_be_name(value: str) -> bool:
 
 def reads_as_name(value: str) -> bool:
     """For capitalised words after a cue such as `Hello` or `sent to`, where things stand too."""
-    return can_be_name(value) and not any(map(_is_common_word, value.split()))
+    parts = value.split()
+    return can_be_name(value) and not any(
+        is_common_word(part) for part in parts if part[0].isupper() and len(part) > 2
+    )
 
 
-def _is_common_word(word: str) -> bool:
-    lowered = word.lower()
-    return (
-        lowered in THINGS
-        or lowered in EVERYDAY_WORDS
-        or (len(word) > 1 and word.rstrip("s").isupper() and "." not in word)
-        or _ENGLISH_ENDING.search(lowered) is not None
+def plain(word: str) -> str:
+    """A word as the lists spell it: in lower case, without accents."""
+    if word.isascii():
+        return word.lower()
+    letters = unicodedata.normalize("NFKD", word.lower().translate(_STROKED))
+    return "".join(char for char in letters if not unicodedata.combining(char))
+
+
+def is_common_word(word: str, *, surnames: bool = True) -> bool:
+    """Whether a word is English, a product or a place. With `surnames`, `Baker` is none of them."""
+    lowered = plain(word)
+    if len(word) > 1 and word.rstrip("s").isupper() and "." not in word:
+        return True
+    if lowered in GIVEN_NAMES or lowered in DOUBTFUL_NAMES or lowered in ("van", "ter"):
+        return False
+    if lowered in FAMILY_NAMES and (surnames or lowered not in ALSO_WORDS):
+        return False
+    if _INNER_CAPITAL.match(word) or _ENGLISH_ENDING.search(lowered):
+        return True
+    return is_listed_word(lowered)
+
+
+def is_listed_word(word: str) -> bool:
+    """For a word in its plain spelling: whether a list has it, or the word that it is a form of."""
+    return any(stem in COMMON_WORDS or stem in THINGS for stem in _stems(word))
+
+
+def _stems(word: str) -> list[str]:
+    word = re.split("['’-]", word)[0] if len(word) > 3 and word[1] not in "'’" else word
+    ending = _INFLECTION.search(word)
+    stem = word[: ending.start()] if ending else word
+    return [
+        word,
+        word.removesuffix("s"),
+        stem,
+        stem + "e",
+        stem + "y",
+        stem[:-1] * (stem[-2:-1] == stem[-1:]),
+    ]
+
+
+def is_surname(word: str) -> bool:
+    """For a word in its plain spelling: a listed surname, or one that is built like many."""
+    return not FAMILY_NAMES.isdisjoint(word.split("-")) or _SURNAME_FORM.search(word) is not None
+
+
+def is_public(name: list[str]) -> bool:
+    """For the plain words of a name that no label marks: a customer may be called so too."""
+    return not PUBLIC_FIGURES.isdisjoint(
+        (name[-1], "_".join(name[:2]), "_".join(name), f"{name[0]}_{name[-1]}")
     )
 
 
 def is_first_name(value: str) -> bool:
     """For a cue that one word may follow, which had better not be an everyday one."""
-    return reads_as_name(value) and value.lower() not in ALSO_WORDS
+    return reads_as_name(value) and value.lower() not in _NEVER_GREETED
+
+
+def is_given_name(word: str) -> bool:
+    """Whether a word is a first name, whatever else it may be."""
+    return (word := plain(word).partition("-")[0]) in GIVEN_NAMES or word in DOUBTFUL_NAMES
 
 
 def is_likely_name(value: str) -> bool:
@@ -95,8 +165,9 @@ def is_likely_name(value: str) -> bool:
     return (
         1 < len(parts) < 5
         and value[0].isupper()
-        and parts[0].lower() in GIVEN_NAMES
-        and THINGS.isdisjoint(value.lower().split())
+        and (is_given_name(parts[0]) or is_surname(plain(parts[-1])))
+        and (is_given_name(parts[0]) or plain(parts[-1]) not in PLACE_NOUNS)
+        and reads_as_name(value.title() if value.isupper() else value)
     )
 
 

@@ -25,7 +25,7 @@ NAME_WORD = re.compile(r"[^\W\d_]+(?:['’·-][^\W\d_]+)*")
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _UNICODE_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})")
-_EXTENSION = re.compile(r"\s*(?:x|ext\.?)\s*\d+$")
+_EXTENSION = re.compile(r"\s*(?:x|ext\.?|转)\s*\d+$")
 
 
 class Found(NamedTuple):
@@ -42,14 +42,18 @@ class Placeholders:
     def __init__(self, key: bytes) -> None:
         self._key = hashlib.blake2b(key, digest_size=32).digest()
         self.keyed = lru_cache(maxsize=8192)(self._keyed)
+        self._name = lru_cache(maxsize=1024)(self._word_by_word)
 
     def of(self, kind: str, value: str) -> str:
         """What replaces the value. A name gets one placeholder a word, so that its parts match."""
         if kind == SECRET:
             return REMOVED
         if kind == NAME:
-            return NAME_WORD.sub(lambda word: self.keyed(NAME, word[0]), _unescaped(value))
+            return self._name(value)
         return self.keyed(kind, value)
+
+    def _word_by_word(self, name: str) -> str:
+        return NAME_WORD.sub(lambda word: self.keyed(NAME, word[0]), _unescaped(name))
 
     def _keyed(self, kind: str, value: str) -> str:
         data = _canonical(kind, value).encode(errors="replace")

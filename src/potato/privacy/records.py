@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from potato.jsonio import Json
 from potato.privacy import placeholders as kinds
+from potato.privacy.forms import FIELD_KEYS, TYPED_KEYS, typed_kind
 from potato.privacy.keys import BARE_NAME, TOKEN, confirmed, kind_inside, kind_of_key
 from potato.privacy.wordlists import words
 
@@ -35,6 +36,8 @@ class Layout(NamedTuple):
     """The keys that could be, or hold, a sensitive value themselves."""
     personal: tuple[Any, ...]
     """The keys that would make a `name` beside them a person's."""
+    fields: tuple[str, ...]
+    """The keys that may describe a form field, into which the value beside them was typed."""
 
 
 def layout_of(parent: str | None, keys: tuple[Any, ...]) -> Layout:
@@ -44,9 +47,13 @@ def layout_of(parent: str | None, keys: tuple[Any, ...]) -> Layout:
 
 def _layout(parent: str | None, keys: tuple[Any, ...]) -> Layout:
     telling = {}
+    fields = tuple(key for key in keys if key in FIELD_KEYS)
+    typed = TYPED_KEYS.intersection(keys) if fields else frozenset()
+    if fields == ("type",) and "value" not in keys:
+        typed = frozenset()  # A part of a message.
     for key in keys:
         kind = kind_inside(parent, str(key)) or (OWN_ID if key in ID_KEYS else None)
-        if kind or key == "value":
+        if kind or key == "value" or key in typed:
             telling[key] = kind
     free = frozenset(key for key in keys if isinstance(key, str) and not PLAIN_WORD.fullmatch(key))
     personal = tuple(
@@ -56,7 +63,7 @@ def _layout(parent: str | None, keys: tuple[Any, ...]) -> Layout:
     dependent = frozenset(
         key for key, kind in telling.items() if key == "value" or (personal and kind == BARE_NAME)
     )
-    return Layout(telling, dependent, free, personal)
+    return Layout(telling, dependent | typed, free, personal, fields)
 
 
 _remembered = lru_cache(maxsize=2048)(_layout)
@@ -65,6 +72,10 @@ _remembered = lru_cache(maxsize=2048)(_layout)
 def kind_in_record(record: Json, key: Any, layout: Layout) -> tuple[str, str | None]:
     """The name that a dependent key's value goes by, and its kind."""
     kind = layout.telling[key]
+    if key in TYPED_KEYS and isinstance(value := record[key], str) and len(value) <= 200:
+        for field in layout.fields:
+            if typed := _typed_into(record[field], value):
+                return key, typed
     if key == "value" and isinstance(label := _label_of(record), str):
         # Attributes, headers and form fields are written as {key, value} pairs.
         return label, kind_of_key(label) or kind or (OWN_ID if label in ID_KEYS else None)
@@ -82,6 +93,13 @@ def is_secret_header(pair: list[Any]) -> bool:
         and kind_of_key(pair[0]) in (kinds.SECRET, TOKEN)
         and confirmed(TOKEN, pair[1]) is not None
     )
+
+
+def _typed_into(field: Any, value: str) -> str | None:
+    if isinstance(field, dict):
+        parts = (part for key, part in field.items() if key in FIELD_KEYS or key == "attributes")
+        return next(filter(None, (_typed_into(part, value) for part in parts)), None)
+    return typed_kind(field, value) if isinstance(field, str) and len(field) <= 200 else None
 
 
 def _label_of(pair: Json) -> Any:

@@ -7,33 +7,55 @@ the time grows with the text and hardly with the number of rules.
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
+from potato.privacy.forms import ACTION_CUES, find_typed
 from potato.privacy.joined import Joined, encodable, fold, join
 from potato.privacy.keys import KEYWORDS
-from potato.privacy.labels import NOT_A_LABEL, find_labelled, find_listed
-from potato.privacy.placeholders import EMAIL, PHONE, PLACEHOLDER, SECRET, Found
+from potato.privacy.labels import NOT_A_LABEL
+from potato.privacy.outline import Outline
+from potato.privacy.placeholders import PLACEHOLDER, SECRET, Found
 from potato.privacy.shapes.addresses import ADDRESS_SHAPES
 from potato.privacy.shapes.base import Shape
 from potato.privacy.shapes.contacts import CONTACT_SHAPES
-from potato.privacy.shapes.names import NAME_SHAPES, name_before
+from potato.privacy.shapes.loose import (
+    TOLD_PASSWORD_CUES,
+    TOLD_TOKEN_CUES,
+    find_random,
+    find_told_password,
+    find_told_token,
+)
+from potato.privacy.shapes.names import NAME_SHAPES
 from potato.privacy.shapes.numbers import find_numbers
 from potato.privacy.shapes.secrets import SECRET_SHAPES
-from potato.privacy.tables import find_in_insert, find_in_table
+from potato.privacy.shapes.unmarked import NAME_CUES, UNMARKED_KINDS
+from potato.privacy.tables import find_in_insert
+from potato.privacy.texts import Finder, Texts
+from potato.privacy.unannounced import find_names
 
 _PERSONAL_SHAPES = CONTACT_SHAPES + ADDRESS_SHAPES + NAME_SHAPES
-_NO_SECRET = Found(0, 0, SECRET)
-_INSERT = "insert into "
-_REMEMBERED_CHARS = range(300, 16_000)
-_MAX_REMEMBERED = 512
-# Over a text's outline, where all digits are one byte, a search can skip from digit to digit.
-_OUTLINE = bytes.maketrans(b"123456789().-", b"000000000    ")
-_DIGIT_RUN = re.compile(rb"0(?: {0,2}+0){7,}+")
+_SHORTEST_REMEMBERED, _LONGEST_REMEMBERED = 300, 16_000
+_MAX_SEEN = 4096
 _HALF_WIDTH = list(zip("０１２３４５６７８９＠．－＋\u00a0\u2011", "0123456789@.-+ -", strict=True))
 _ESCAPED_BREAK = re.compile(r"\\[nrt]")
-_HEADING_END = re.compile(r"[\w ]{0,12}+[\"*]{0,2} *+[,|\t\r\n]|\w{0,12}+  ")
+_FINDERS: dict[str, Finder] = {
+    "insert into ": lambda text, start, _: find_in_insert(text, start),
+    **dict.fromkeys(ACTION_CUES, lambda text, start, _: find_typed(text, start)),
+    **dict.fromkeys(TOLD_TOKEN_CUES, find_told_token),
+    **dict.fromkeys(TOLD_PASSWORD_CUES, find_told_password),
+}
+
+
+class _Rule(NamedTuple):
+    """What one cue calls for."""
+
+    shapes: list[Shape]
+    is_label: bool
+    finder: Finder | None
 
 
 class Scanner:
@@ -47,121 +69,86 @@ class Scanner:
                 shapes[cue].append(shape)
         exact = sorted(cue for cue in shapes if cue != cue.lower())
         self._exact_rules = [shapes.pop(cue) for cue in exact]
-        self._exact_cues = AhoCorasick(exact, implementation=Implementation.DFA)
-        cues = sorted({*shapes, *KEYWORDS, _INSERT})
-        self._rules = [(shapes[cue], cue in KEYWORDS) for cue in cues]
-        self._insert = cues.index(_INSERT)
-        self._cues = AhoCorasick(cues, implementation=Implementation.DFA)
-        self._recent: dict[str, list[Found]] = {}
+        self._exact_cues = _automaton(exact + (NAME_CUES if personal else []))
+        cues = sorted({*shapes, *KEYWORDS, *_FINDERS})
+        self._rules = [_Rule(shapes[cue], cue in KEYWORDS, _FINDERS.get(cue)) for cue in cues]
+        self._cues = _automaton(cues)
+        self._seen: set[int] = set()
+        self._alone = lru_cache(maxsize=512)(self._scan_alone)
 
     def find(self, texts: Collection[str]) -> dict[str, list[Found]]:
-        """Every candidate, overlapping ones too, for each text that has any."""
-        # Agents send the same prompts and tool descriptions with every call.
-        recent = self._recent
-        seen = {text: recent[text] for text in recent.keys() & texts}
-        fresh = [text for text in texts if text not in seen] if seen else texts
-        found: dict[str, list[Found]] = {}
-        for joined in join(fresh):
+        """Every candidate, overlapping ones too, for each text that has any.
+
+        An unmarked name may be reported only once, and left to be found again by recurrence.
+        """
+        remembered = self._remembered(texts)
+        found = {text: values for text, values in remembered.items() if values}
+        for joined in join(
+            [text for text in texts if text not in remembered] if remembered else texts
+        ):
             found |= self._scan(joined)
-        more = {text: found.get(text, []) for text in fresh if len(text) in _REMEMBERED_CHARS}
-        if len(recent) + len(more) <= _MAX_REMEMBERED:
-            recent |= more
-        elif len(more) <= _MAX_REMEMBERED:
-            self._recent = more
-        return found | {text: values for text, values in seen.items() if values}
+        return found
+
+    def _remembered(self, texts: Collection[str]) -> dict[str, list[Found]]:
+        """Agents send the same prompts and tool descriptions with every call."""
+        remembered = {}
+        for text in [
+            text for text in texts if _SHORTEST_REMEMBERED <= len(text) < _LONGEST_REMEMBERED
+        ]:
+            if (key := hash(text)) not in self._seen:
+                self._seen.add(key)
+            elif (values := self._alone(text)) is not None:
+                remembered[text] = values
+        if len(self._seen) > _MAX_SEEN:
+            self._seen = set()
+        return remembered
+
+    def _scan_alone(self, text: str) -> list[Found] | None:
+        """None for a text with unmarked names, where what is reported depends on its neighbours."""
+        found = self._scan(Joined([text])).get(text, [])
+        return None if any(one.kind in UNMARKED_KINDS for one in found) else found
 
     def _scan(self, joined: Joined) -> dict[str, list[Found]]:
         whole = _plain(joined.whole)
-        folded = fold(whole)
-        texts = _Texts(joined, whole)
-        has_flags = "--" in whole
+        texts, outline = Texts(joined, whole), Outline(whole)
+        for start, end in outline.digit_runs() if self._personal else ():
+            one = texts.at(start)
+            one.by_shape += find_numbers(one.text, start - one.start, end - one.start)
+        names = self._by_exact_cue(texts, whole)
+        self._by_cue(texts, whole)
+        for start, end in outline.mixed_runs():
+            one = texts.at(start)
+            if random := find_random(one.text, start - one.start, end - one.start):
+                one.by_label.append(random)
         if self._personal:
-            outline = whole.encode("ascii", "replace").translate(_OUTLINE)
-            for run in _DIGIT_RUN.finditer(outline):
-                one = texts.at(run.start())
-                one.by_shape += find_numbers(
-                    one.text, run.start() - one.start, run.end() - one.start
-                )
-        for rule, start, _ in self._exact_cues.find_matches_as_indexes(whole, overlapping=True):
-            texts.at(start).try_shapes(self._exact_rules[rule], start)
-        for rule, start, end in self._cues.find_matches_as_indexes(folded, overlapping=True):
-            shapes, is_label = self._rules[rule]
-            if is_label and NOT_A_LABEL.match(whole, end):
-                is_label = has_flags and "--" in whole[max(0, start - 24) : start]
-            if shapes or is_label:
-                texts.at(start).try_cue(shapes, start, end, is_label=is_label)
-            elif rule == self._insert:
-                one = texts.at(start)
-                one.by_label += find_in_insert(one.text, start - one.start)
+            find_names(texts, whole, outline.capitalised_runs(), names)
         return {
             text: found
             for text, one in texts.touched.items()
             if (one.by_shape or one.by_label) and (found := one.candidates(personal=self._personal))
         }
 
+    def _by_exact_cue(self, texts: Texts, whole: str) -> list[tuple[int, int, int]]:
+        """Try the shapes whose cues have capitals. Returns the cues that are for names."""
+        rules, count = self._exact_rules, len(self._exact_rules)
+        cues = self._exact_cues.find_matches_as_indexes(whole, overlapping=True)
+        for rule, start, _ in cues:
+            if rule < count:
+                texts.at(start).try_shapes(rules[rule], start)
+        return [cue for cue in cues if cue[0] >= count]
 
-class _Text:
-    """One of the joined texts, and what has been found in it. Cues come as offsets of the whole."""
-
-    __slots__ = ("_secret", "by_label", "by_shape", "start", "text")
-
-    def __init__(self, text: str, start: int) -> None:
-        self.text, self.start = text, start
-        self.by_shape: list[Found] = []
-        self.by_label: list[Found] = []
-        self._secret = _NO_SECRET
-
-    def try_shapes(self, shapes: list[Shape], cue: int) -> None:
-        for shape in shapes:
-            if found := shape.at(self.text, cue - self.start):
-                self.by_shape.append(found)
-
-    def try_cue(self, shapes: list[Shape], cue: int, cue_end: int, *, is_label: bool) -> None:
-        start, end = cue - self.start, cue_end - self.start
-        if self._secret.start < start and end < self._secret.end:
-            return
-        if shapes:
-            self.try_shapes(shapes, cue)
-        if is_label:
-            self.by_label += _labelled(self.text, start, end)
-        for found in (self.by_shape, self.by_label):
-            if found and (last := found[-1]).kind == SECRET and last.start <= end + 16:
-                self._secret = max(self._secret, last, key=lambda secret: secret.end)
-
-    def candidates(self, *, personal: bool) -> list[Found]:
-        """Those known by their form come first."""
-        for contact in self.by_shape:
-            if contact.kind in (EMAIL, PHONE):
-                self.by_label += name_before(self.text, contact)
-        return self.by_shape + [one for one in self.by_label if personal or one.kind == SECRET]
+    def _by_cue(self, texts: Texts, whole: str) -> None:
+        has_flags = "--" in whole
+        for rule, start, end in self._cues.find_matches_as_indexes(fold(whole), overlapping=True):
+            shapes, is_label, finder = self._rules[rule]
+            if is_label and NOT_A_LABEL.match(whole, end):
+                is_label = has_flags and "--" in whole[max(0, start - 24) : start]
+            if shapes or is_label or finder:
+                texts.at(start).try_cue(shapes, is_label, finder, start, end)
 
 
-class _Texts:
-    """The joined texts in which a cue has stood. Rules see one text at a time."""
-
-    def __init__(self, joined: Joined, whole: str) -> None:
-        self._joined, self._whole = joined, whole
-        self._last: _Text | None = None
-        self.touched: dict[str, _Text] = {}
-
-    def at(self, offset: int) -> _Text:
-        one: _Text | None = self._last
-        if one and 0 <= offset - one.start < len(one.text):
-            return one
-        text, start = self._joined.locate(offset)
-        one = self.touched.get(text)
-        if one is None:
-            one = self.touched[text] = _Text(self._whole[start : start + len(text)], start)
-        self._last = one
-        return one
-
-
-def _labelled(text: str, start: int, end: int) -> Iterator[Found]:
-    if found := find_labelled(text, start, end - (text[end - 1] == ":")):
-        yield found
-        yield from find_listed(text, found)
-    if "\n" in text[end : end + 300] and _HEADING_END.match(text, end):
-        yield from find_in_table(text, start, end)
+def _automaton(cues: list[str]) -> AhoCorasick:
+    return AhoCorasick(cues, implementation=Implementation.DFA)
 
 
 def _plain(text: str) -> str:

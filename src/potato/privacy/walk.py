@@ -6,9 +6,9 @@ gathered, so that each distinct one is scanned once and all of them are searched
 
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ import msgspec
 from potato.errors import TooLargeError
 from potato.jsonio import Json, dumps
 from potato.privacy import placeholders as kinds
+from potato.privacy.forms import TYPED
 from potato.privacy.keys import confirmed, kind_of_key
 from potato.privacy.known import Known
 from potato.privacy.placeholders import PLACEHOLDER, Found
@@ -29,6 +30,7 @@ from potato.privacy.records import (
     layout_of,
 )
 from potato.privacy.scan import Scanner, without_overlaps
+from potato.privacy.settle import Slots, settle
 
 if TYPE_CHECKING:
     from potato.privacy.redactor import Redactor
@@ -85,8 +87,7 @@ class Walk:
         self._known = known
         self._scans = scans
         self._tracks_paths = bool(redactor.fields or redactor.keep_fields)
-        self._slots: list[tuple[Any, Any, str]] = []
-        """Each text of the copy, after the object or list that holds it and its key there."""
+        self._slots: Slots = []
         self._ids: list[tuple[Json, str, str]] = []
         self._hex_ids: set[str] = set()
         self._keys: set[str] = set()
@@ -103,7 +104,9 @@ class Walk:
                 self._replace_in_ids()
             else:
                 self._visit(top, 0, None, ())
-            changes = self._changes(self._keys.union(map(itemgetter(2), self._slots)))
+            # In a fixed order, so that every process comes to the same result.
+            texts = dict.fromkeys(chain(map(itemgetter(2), self._slots), sorted(self._keys)))
+            changes = self._changes(texts)
             if self.kinds:
                 self._apply(changes)
         except RecursionError:
@@ -220,6 +223,9 @@ class Walk:
         if value.startswith(("Bearer ", "Basic ")) and kind != kinds.NAME:
             scheme, _, credential = value.partition(" ")
             return f"{scheme} {self._under_key(credential, kinds.SECRET) or credential}"
+        if kind == TYPED:
+            self._known.add_certain(value)
+            kind = kinds.SECRET
         sure = confirmed(kind, value)
         if sure is None or not (sure == kinds.SECRET or self._redactor.personal):
             return None
@@ -227,26 +233,31 @@ class Walk:
 
     def _replace_in_ids(self) -> None:
         """Ids tie a trace together, so only what is certainly sensitive is replaced in them."""
-        ids = {value for _, _, value in self._ids}
+        ids = dict.fromkeys(value for _, _, value in self._ids)
         found = _scanner(self._redactor.personal).find(list(filterfalse(_PLAIN_ID.fullmatch, ids)))
         for holder, key, value in self._ids if found else ():
             certain = [one for one in found.get(value, ()) if one.kind in _CERTAIN]
             # Even a secret is keyed here, or two ids could become one.
             holder[key] = _spliced(value, certain, self._redactor.placeholders.keyed)
 
-    def _changes(self, texts: set[str]) -> dict[str, str]:
+    def _changes(self, texts: Collection[str]) -> dict[str, str]:
         """What each text that changes becomes."""
         changes = self._replaced(self._scan(texts)) if self._scans else {}
         if self._known:
-            now = texts.difference(changes).union(changes.values())
+            now = [changes.get(text, text) for text in texts] if changes else texts
             self._known.recover(now, self._redactor.placeholders)
             self._scans = False
-            again = self._replaced(self._known.find(now))
+            again = self._known.replace(now, self._replace)
             changes = again | {text: again.get(new, new) for text, new in changes.items()}
         return changes
 
-    def _scan(self, texts: set[str]) -> dict[str, list[Found]]:
+    def _scan(self, texts: Collection[str]) -> dict[str, list[Found]]:
         found = _scanner(self._redactor.personal).find(texts)
+        if found:
+            ids = self._keys.union(map(itemgetter(2), self._ids))
+            found, names = settle(found, self._slots, ids, self._known)
+            for name in names:
+                self._replace(kinds.NAME, name)
         for kind, pattern in self._redactor.patterns:
             for text in texts:
                 spans = (

@@ -5,22 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from potato.privacy.context import words_in
 from potato.privacy.placeholders import Found
 
 START = r"(?<![A-Za-z0-9])"
-PRIVATE_MATTERS = re.compile(
-    r"(?i)\b(?:(?:customer|client|passenger|patient|guest|employee|refund|invoice|booking|reservation"
-    r"|account|appointment|meeting|parcel|colleague|(?<!in )order)s?|e-?mail(?:ed)?|phoned?|dob"
-    r"|(?:I|we) (?:asked|met|told|called|saw|sent)|ask|tell"
-    r"|ping|remind|invite|cc|tomorrow|yesterday)\b"
-)
-"""Tells a customer or a colleague from the subject of an article, whose name a reader needs."""
 _NEARBY = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A pattern that is tried only near one of its `cues`. Group 1 is the value.
+    """A pattern that is tried only near one of its `cues`. The first group to match is the value.
 
     A cue in lower case stands for any case. One with a capital is matched as it is written.
     """
@@ -31,8 +25,8 @@ class Shape:
     before: int = 0
     """How far ahead of its cue a match may begin."""
     accepts: Callable[[str], object] = bool
-    near: re.Pattern[str] | None = None
-    """What must also stand in the surrounding text."""
+    near: frozenset[str] | None = None
+    """Words of which one must also stand in the surrounding text."""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -46,11 +40,11 @@ class Shape:
             match = next((match for match in matches if match.end() > cue), None)
         else:
             match = self.pattern.match(text, cue)
-        if not match or not self.accepts(match[1]):
+        if not match or not self.accepts(match[group := 1 if match[1] else match.lastindex or 1]):
             return None
-        if self.near and not self.near.search(text, max(0, cue - _NEARBY), cue + _NEARBY):
+        if self.near and self.near.isdisjoint(words_in(text, cue - _NEARBY, cue + _NEARBY)):
             return None
-        return Found(*match.span(1), self.kind)
+        return Found(*match.span(group), self.kind)
 
 
 def shape(
@@ -59,7 +53,7 @@ def shape(
     pattern: str,
     before: int = 0,
     accepts: Callable[[str], object] = bool,
-    near: re.Pattern[str] | None = None,
+    near: frozenset[str] | None = None,
 ) -> Shape:
     """A `Shape` whose cues are written with `|` between them."""
     return Shape(kind, tuple(cues.split("|")), pattern, before, accepts, near)

@@ -1,18 +1,25 @@
 """E-mails, and phones, accounts, order ids and birth dates that a phrase announces."""
 
+from string import ascii_uppercase
+
 from potato.privacy import placeholders as kinds
+from potato.privacy.context import PRIVATE_MATTERS
 from potato.privacy.labels import DATE
-from potato.privacy.shapes.base import PRIVATE_MATTERS, START, shape
+from potato.privacy.people import is_listed_word
+from potato.privacy.shapes.base import START, shape
+from potato.privacy.wordlists import words
 
 _PHONE = (
     r"(?!\d{4}-\d\d-|\d{1,3}(?:\.\d{1,3}){3})(\(?\+?[0-9](?:[ ().-]{0,2}[0-9]){7,14})(?![0-9:])"
 )
+_BUYING = words("order orders ordered refund refunded shipped delivered purchase bought parcel")
 
 CONTACT_SHAPES = (
     shape(
         kinds.EMAIL,
         "@|%40",
-        r"(?<![A-Za-z0-9_+-])(?!git@)([A-Za-z0-9_][A-Za-z0-9._+-]{0,63}+(?:(?:'|%2[Bb])[A-Za-z0-9._+-]{1,30}+)?(?:@|%40)"
+        r"(?<![A-Za-z0-9_+-])(?!git@)([A-Za-z0-9_][A-Za-z0-9._+-]{0,63}+(?:(?:'"
+        r"|%2[Bb])[A-Za-z0-9._+-]{1,30}+)?(?:@|%40)"
         r"(?:[\w-]{1,63}+\.){1,6}(?!(?:png|jpe?g|gif|svg|webp|js|css|service)\b)[A-Za-z]{2,24})"
         r"(?![A-Za-z0-9]|\.[A-Za-z]{2,4}\b|:[~/])",
         before=64,
@@ -24,12 +31,52 @@ CONTACT_SHAPES = (
         64,
     ),
     shape(
+        kinds.EMAIL,
+        "[at]|(at)",
+        r"\b([\w.+-]+ ?[\[(](?i:at)[\])] ?[\w-]+(?:(?:\.| ?[\[(](?i:dot)[\])] ?)[\w-]+){1,3})",
+        64,
+    ),
+    shape(
+        kinds.PHONE,
+        "call |text |dial |phone|number is",
+        rf"{START}\w+:?(?: (?:me|him|her|us))?(?: (?:at|on|is))? ([2-9]\d\d-\d{{4}})(?![\w-])",
+    ),
+    shape(kinds.PHONE, "mob. |tel. |ph. ", rf"{START}\w+\. {_PHONE}"),
+    shape(kinds.ORDER, "order(", r"\w+\([\"'](#?(?=[\w-]*\d{2})[\w-]{5,40})[\"']"),
+    shape(
+        kinds.ORDER,
+        "|".join(
+            f"{word} {capital}" for word in ("ooking", "eservation") for capital in ascii_uppercase
+        ),
+        r"\w+ ([A-Z]{6})\b",
+        accepts=lambda code: not is_listed_word(code.lower()),
+    ),
+    shape(kinds.ORDER, "/orders/|/order/", r"/\w+/((?=[A-Za-z_-]*\d{4})[\w-]{5,40})(?![\w-])"),
+    shape(
+        kinds.ORDER,
+        "|".join(f" #{digit}" for digit in "123456789"),
+        r" (#\d{5,12})\b",
+        near=_BUYING,
+    ),
+    shape(
+        kinds.ORDER,
+        "my order|your order|the order|confirmation|my booking|your booking",
+        r"(?![^\n.]{0,60}?(?:total|tracking|item|status|date|price|amount|sku|model|phone|zip))"
+        r"[^\n.\d]{8,70}? (?:is|was|it's) (#?(?=[A-Z-]*\d)(?!\d{4}-\d\d-"
+        r"|\d{1,5}\b)[A-Z\d][A-Z\d-]{5,24})(?![\w-]|[.,]\d)",
+    ),
+    shape(
         kinds.ACCOUNT,
         "微信|qq|wechat",
         r"(?:微信号?|(?i:qq)号?|(?i:wechat id))(?:[是为:：]| is)? ?"
         r"((?=[A-Za-z-]*[\d_])[A-Za-z0-9_-]{6,20})(?![A-Za-z0-9_.@-])",
     ),
-    shape(kinds.ORDER, "ord-|#w", START + r"((?:ORD-|#W)\d[A-Z0-9-]{3,}[A-Z0-9])"),
+    shape(
+        kinds.ORDER,
+        "ORD|ord-|ord_|#W|SO-|PO-|INV-|RMA-",
+        START + r"((?:ORD(?:ER)?[_-]?|#W|(?:SO|PO|INV|RMA)-)(?=[A-Z-]{0,6}\d)[A-Z0-9-]{4,}[A-Z0-9]"
+        r"|ord[_-](?=[a-z]*\d)[\w-]{5,40})\b",
+    ),
     shape(
         kinds.BIRTH,
         "i was born |dob |我出生于",

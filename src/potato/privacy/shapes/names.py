@@ -14,12 +14,14 @@ from potato.privacy.people import (
     SURNAMES,
     can_be_name,
     is_chinese_name,
+    is_common_word,
     is_first_name,
+    is_surname,
     reads_as_name,
 )
 from potato.privacy.placeholders import Found
-from potato.privacy.shapes.base import PRIVATE_MATTERS, START, shape
-from potato.privacy.wordlists import ALSO_WORDS, EVERYDAY_WORDS, GIVEN_NAMES
+from potato.privacy.shapes.base import START, shape
+from potato.privacy.wordlists import COMMON_WORDS, FAMILY_NAMES, GIVEN_NAMES
 
 _RELATIONS = (
     "wife|husband|partner|spouse|son|daughter|mother|father|mom|mum|dad|sister|brother|colleague"
@@ -49,11 +51,6 @@ _COMMON = "".join(sorted(COMMON_SURNAMES))
 # These four also make everyday words before 总.
 _BEFORE_CHIEF = "".join(sorted(COMMON_SURNAMES - set("周何马曾")))
 _FULL_NAME = rf"(?=[^\W\d_][^\s,.]* [^\W\d_]){LATIN_NAME}"
-_NOT_FIRST = ALSO_WORDS | {"charlotte", "chen", "li", "min", "jan", "marina", "wang", "zhang"}
-_PLACE_BEFORE = "".join(
-    f"(?<!{word} )"
-    for word in ("San", "Santa", r"St\.", "St", "Saint", "Fort", "Port", "Lake", "Mount", "[Tt]he")
-)
 _BEFORE_CONTACT = re.compile(rf"\b({_FULL_NAME})[\"']?(?: [<(]|, [\"']?| - | at )$")
 
 
@@ -62,8 +59,28 @@ def _is_full_name(value: str) -> bool:
     return " " in value and reads_as_name(value)
 
 
+def _is_addressed(value: str) -> bool:
+    parts = value.split()
+    return can_be_name(value) and (len(parts) == 1 or not all(map(is_common_word, parts)))
+
+
+def _is_listed_name(value: str) -> bool:
+    first, _, last = value.lower().partition(" ")
+    return first in GIVEN_NAMES and first not in COMMON_WORDS and is_surname(last)
+
+
+def _is_spelled_in(name: str, email: str) -> bool:
+    """`Wren Oakes (w.oakes@…)` is a name, whatever else its words are."""
+    parts = name.lower().split()
+    return (
+        len(parts) == 2
+        and can_be_name(name)
+        and re.match(rf"\w+[._]{re.escape(parts[1])}\d*@", email) is not None
+    )
+
+
 def _is_typed_name(value: str) -> bool:
-    return can_be_name(value) and EVERYDAY_WORDS.isdisjoint(value.split())
+    return can_be_name(value) and FAMILY_NAMES.issuperset(COMMON_WORDS.intersection(value.split()))
 
 
 NAME_SHAPES = (
@@ -72,8 +89,9 @@ NAME_SHAPES = (
     shape(
         kinds.NAME,
         "mr.|mrs|ms.|mr |ms |dr.|dear |Dr |Mx",
-        rf"{START}(?:(?:Dear )?(?:Mrs?|M[sx]|Dr)\.?|Dear) ({LATIN_NAME})",
-        accepts=can_be_name,
+        rf"{START}(?:(?:Dear )?(?:Mrs?|M[sx]|Dr)\.?|mrs?\.|Dear) ((?:(?:de|van|von"
+        rf"|der) )*{LATIN_NAME})",
+        accepts=_is_addressed,
     ),
     shape(kinds.NAME, "my name", rf"[Mm]y name(?: is|'s|’s) ({LATIN_NAME})", accepts=can_be_name),
     shape(kinds.NAME, "author:|-by:|from:|to:|cc:", rf"[\w-]+: +\"?({LATIN_NAME})\"? <"),
@@ -97,13 +115,6 @@ NAME_SHAPES = (
         r"\w+ \w+ is ([a-z]{2,}(?: (?!and |but |i )[a-z]{2,})?)(?=[.,\n]|$| and | i )",
         accepts=_is_typed_name,
     ),
-    shape(
-        kinds.NAME,
-        "|".join(f"{name.title()} " for name in sorted(GIVEN_NAMES - _NOT_FIRST)),
-        rf"(?<![A-Za-z_-]){_PLACE_BEFORE}({LATIN_NAME})",
-        accepts=_is_full_name,
-        near=PRIVATE_MATTERS,
-    ),
     *(
         shape(
             kinds.NAME,
@@ -126,6 +137,17 @@ NAME_SHAPES = (
     ),
     shape(
         kinds.NAME, "我姓|免贵姓", rf"\w{{1,2}}姓({'|'.join(DOUBLE_SURNAMES)}|(?!名)[{SURNAMES}])"
+    ),
+    shape(
+        kinds.NAME,
+        "this is |i am |i'm |it's |name's |under ",
+        r"[\w']+(?: is| am)? ([a-z]{3,} [a-z]{2,})\b",
+        accepts=_is_listed_name,
+    ),
+    shape(
+        kinds.NAME,
+        "|".join(f"{age}{surname}" for age in "小老" for surname in _BEFORE_CHIEF),
+        r".(.)(?=说|那边|已经|昨天|今天|明天|负责|请假|[，,]你)",
     ),
     shape(kinds.NAME, "passenger", r"\w+:? ([A-Z]{2,}/[A-Z]{2,})\b"),
     shape(
@@ -189,5 +211,7 @@ NAME_SHAPES = (
 def name_before(text: str, contact: Found) -> Iterator[Found]:
     """A full name that stands right before an e-mail or a phone."""
     name = _BEFORE_CONTACT.search(text, max(0, contact.start - 48), contact.start)
-    if name and _is_full_name(name[1]):
+    if name and (
+        _is_full_name(name[1]) or _is_spelled_in(name[1], text[contact.start : contact.end])
+    ):
         yield Found(*name.span(1), kinds.NAME)

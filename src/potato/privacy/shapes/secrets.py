@@ -3,6 +3,7 @@
 import re
 
 from potato.privacy import placeholders as kinds
+from potato.privacy.forms import FIELD_NUMBER, NUMBERED_FIELD
 from potato.privacy.keys import TOKEN, confirmed
 from potato.privacy.shapes.base import START, shape
 
@@ -26,7 +27,8 @@ _PASSWORD_FLAGS = {
 _SAID_OF_PASSWORDS = re.compile(
     r"\w+(?:ed|ing|ly|[ai]ble|ive|ary|ory|ous|[ae]nt|al|ure)|correct|strong|simple|complex|unknown"
     r"|unique|random|hidden|stolen|broken|forgotten|written|chosen|longer|shorter|public|private"
-    r"|plaintext|continue|proceed|login|access|verify|confirm|connect|decrypt|unlock|anyone|something|enough|unsafe|unset|secure"
+    r"|plaintext|continue|proceed|login|access|verify|confirm|connect|decrypt|unlock|anyone"
+    r"|something|enough|unsafe|unset|secure"
 )
 
 
@@ -51,8 +53,10 @@ SECRET_SHAPES = (
         kinds.SECRET,
         "sk-|sk_|rk_|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|xox|xapp-|hf_|npm_|pypi-|gsk_|xai-"
         "|whsec_|shpat_|dop_v1_|lsv2_|pplx-|r8_|tvly-|gocspx-|sq0atp-|ntn_|lin_api_"
-        "|dckr_pat_|sbp_|figd_|pmak-|nvapi-|glsa_|sntrys_|shpss_|xkeysib-|hvb_",
-        START + rf"((?:xox[a-z]-|[A-Za-z][A-Za-z0-9]{{1,6}}[_-]){_BODY}{{16,400}})",
+        "|dckr_pat_|sbp_|figd_|pmak-|nvapi-|glsa_|sntrys_|shpss_|xkeysib-|hvb_"
+        "|gldt-|glft-|glrt-|glptt-|glcbt-|glsoat-|glimt-|gloas-|glagent-|glc_|sq0csp-|shpca_|shppa_"
+        "|doo_v1_|dor_v1_|pscale_|rubygems_|sntryu_|pul-|nrak-|tskey-|pcsk_|secret_|sb_secret|csk-",
+        START + rf"((?:xox[a-z]-|[A-Za-z][A-Za-z0-9]{{1,7}}[_-]){_BODY}{{16,400}})",
         accepts=lambda value: _random(value) and re.search("[A-Za-z0-9]{12}", value),
     ),
     shape(
@@ -144,6 +148,19 @@ SECRET_SHAPES = (
         "your code is|otp |recovery code|backup code",
         rf"{START}(?:\w+ code(?: is|:)?|OTP) (\d{{4,8}}|(?=\S*\d)\w{{4,5}}(?:-\w{{4,5}})+)\b",
     ),
+    shape(kinds.SECRET, "-us", r"\b([0-9a-f]{32}-us\d\d?)\b", 32),
+    shape(kinds.SECRET, "key-", START + r"(key-[0-9a-f]{32})\b"),
+    shape(kinds.SECRET, "AGE-SECRET-KEY-", r"([A-Z-]{15}1[A-Z0-9]{40,})"),
+    shape(kinds.SECRET, "dp.pt.|dp.st.|1//0", START + r"((?:dp\.\w\w\.|1//0)[\w.-]{30,})"),
+    shape(kinds.SECRET, "Q~", r"(?<![\w~.-])([\w~.-]{3}\dQ~[\w~.-]{30,34})", 4),
+    shape(FIELD_NUMBER, "textbox|]<input|] <input|] input", NUMBERED_FIELD, 8),
+    shape(kinds.SECRET, ".G", r"(?<![\w-])([MNO][\w-]{23,27}\.G[\w-]{5}\.[\w-]{27,})", 28),
+    shape(
+        kinds.SECRET,
+        "code is |code: ",
+        r"(?i)(?:pass|verification |time |login |security )code(?: is|:) (\d{3}[ -]\d{3})\b",
+        16,
+    ),
     shape(kinds.SECRET, ":AA", r"(?<!\d)(\d{8,10}:AA[\w-]{30,})", 10),
     shape(kinds.SECRET, "/api/webhooks/", r"/api/webhooks/\d+/([\w-]{24,})"),
     *(
@@ -174,8 +191,9 @@ SECRET_SHAPES = (
     ),
     shape(
         kinds.SECRET,
-        "credentials|creds|login:|login is|log in with|login with",
-        r"[A-Za-z ]{5,11}(?: are| is)?:? [\w.@-]+(?: / |[/:])([^\s\"'/,.;]+)(?=[,.;]?(?:\s|$))",
+        "credentials|creds|login|log in|logged in|sign in|signed in|账号|账户",
+        r"[^\n.\"=]{2,50}?[ :：是`][\w.@-]+`?(?: / |[/:]|(?<=\w) with (?=\S*[A-Z!@#$]))`?"
+        r"((?![\w.-]+[/:])[!#-&(-+0-9?-Z^_a-z-]{6,})(?=[`,.;)]{0,2}(?:[\s，。]|$))",
         accepts=_odd_password,
     ),
     shape(
@@ -186,8 +204,8 @@ SECRET_SHAPES = (
     ),
     shape(
         kinds.SECRET,
-        "password is|password was|password to",
-        r"\w+ (?:is|was|to(?= \w+(?:[.,]| yesterday| today))) "
+        "password is|password was|password to|password's",
+        r"\w+(?:'s| is| was| to(?= \w+(?:[.,]| yesterday| today))) "
         r"([A-Za-z]{6,})(?=[.,](?:\s|$)|$|\n| (?:and|but|if|so|yesterday|today)\b)",
         accepts=_word_password,
     ),
