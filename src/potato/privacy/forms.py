@@ -118,12 +118,19 @@ def find_typed(text: str, cue: int) -> Iterator[Found]:
     start = max(cue - 140, text.rfind("\n", max(0, cue - 140), cue) + 1)
     end = text.find("\n", cue, cue + 260)
     line = text[start : cue + 260 if end < 0 else end]
-    if not _NAMES_A_FIELD.search(line.lower()):
-        return
-    for pattern in _ACTIONS:
-        for action in pattern.finditer(line):
-            if kind := typed_kind(action["field"], action["value"]):
-                yield Found(start + action.start("value"), start + action.end("value"), kind)
+    if _NAMES_A_FIELD.search(line.lower()):
+        yield from (Found(start + one.start, start + one.end, one.kind) for one in _typed_in(line))
+
+
+@lru_cache(maxsize=16)
+def _typed_in(line: str) -> list[Found]:
+    """Remembered, as one action has several cues."""
+    return [
+        Found(*action.span("value"), kind)
+        for pattern in _ACTIONS
+        for action in pattern.finditer(line)
+        if (kind := typed_kind(action["field"], action["value"]))
+    ]
 
 
 def typed_by_number(numbers: set[str], slots: Iterable[tuple[Any, Any, str]]) -> Iterator[str]:

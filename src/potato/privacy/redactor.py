@@ -2,7 +2,8 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -21,7 +22,7 @@ class Redactor:
     """Redacts by one set of options and one key. Redacting its output again changes nothing."""
 
     def __init__(self, options: RedactionOptions, key: bytes) -> None:
-        self._made_from = (options, key)
+        self._made_from = (options.model_dump_json(), key)
         self.personal = options.enabled
         """False where only secrets are removed."""
         self.placeholders = Placeholders(key)
@@ -32,8 +33,8 @@ class Redactor:
         self.keep_fields = _any_of(f"*.{path}" for path in options.keep_fields)
         self.exceptions = _any_of(options.exceptions)
 
-    def __reduce__(self) -> tuple[type["Redactor"], tuple[RedactionOptions, bytes]]:
-        return Redactor, self._made_from
+    def __reduce__(self) -> tuple[Callable[[str, bytes], "Redactor"], tuple[str, bytes]]:
+        return _received, self._made_from
 
     @classmethod
     def secrets_only(cls) -> "Redactor":
@@ -76,6 +77,12 @@ class Redactor:
 def placeholders_in(value: Any) -> set[str]:
     """The placeholders in something already redacted, from which to make a `Known`."""
     return set(PLACEHOLDER.findall(dumps(value).decode()))
+
+
+@lru_cache(maxsize=2)
+def _received(options: str, key: bytes) -> Redactor:
+    """A worker is sent the redactor with every task, and keeps the placeholders that it has made."""
+    return Redactor(RedactionOptions.model_validate_json(options), key)
 
 
 def _any_of(globs: Iterable[str]) -> re.Pattern[str] | None:
