@@ -2,6 +2,7 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
 import zstandard
 
 from potato.privacy.redactor import Redactor
@@ -67,6 +68,27 @@ def test_a_name_under_a_key_is_replaced_in_spans_that_came_before_and_after(site
     export(client, root(1, "Call Ottoline Varga back"))
     assert "Varga" not in client.get(f"/api/traces/{trace_id(1)}").text
     assert client.found(q="Varga") == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("key", "value"), [("password", "plum7tree-canal"), ("address", "The Old Forge, Wetherby")]
+)
+def test_a_value_under_a_key_is_replaced_in_other_batches(site, order, key, value):
+    client = site.start(redaction={"enabled": True}).client("admin")
+    for one in [tool(1, 2, arguments={key: value}), tool(1, 3, result=f"used {value} ok")][::order]:
+        export(client, one)
+    shown = client.get(f"/api/traces/{trace_id(1)}").text
+    assert "used [" in shown and value not in shown
+    assert client.found(q=value) == []
+
+
+def test_a_secret_that_a_later_batch_repeats_never_reaches_the_disk(sqlite_site):
+    client = sqlite_site.start().client("admin")
+    export(client, tool(1, 2, arguments={"api_key": "plum7tree-canal"}))
+    export(client, tool(1, 3, arguments={"command": "./deploy plum7tree-canal"}))
+    stored = everything_stored(sqlite_site)
+    assert b"./deploy [secret]" in stored and b"plum7tree" not in stored
 
 
 def test_if_redaction_fails_nothing_is_stored(sqlite_site, monkeypatch):

@@ -17,9 +17,12 @@ from potato.privacy.placeholders import (
     SECRET,
     Placeholders,
 )
+from potato.privacy.recent import Revealed
 
 _CAPITALISED = r"[A-ZÀ-ÞĀ-ſА-Я][^\W\d_\u2e80-\U0003ffff]+(?:['’-][A-Z][^\W\d_]+)*"
 _WITH_DIGIT = r"(?<![A-Za-z0-9_-])(?=[A-Za-z_-]{0,20}\d)[A-Za-z0-9_-]{5,64}"
+_JOINED_BEFORE = re.compile(r"([^\W\d_]+)[.-]$")
+_JOINED_AFTER = re.compile(r"[.-]([^\W\d_]+)")
 # Up to this many values, looking for each is quicker than building an automaton for all.
 _FEW = 32
 
@@ -31,15 +34,20 @@ class Known:
     """What one trace has revealed. Pass the same one with each piece of that trace.
 
     `placeholders` is safe to store, and a `Known` made from it finds the same names and order ids.
+    Other values are found again only by `revealed`, which must never be stored.
     """
 
-    def __init__(self, placeholders: Iterable[str] = ()) -> None:
+    def __init__(self, placeholders: Iterable[str] = (), revealed: Revealed | None = None) -> None:
         self.placeholders = set(placeholders)
         self._explained: set[str] = set()
-        self._values: dict[str, str] = {}
+        self._values = dict(revealed or {})
 
     def __bool__(self) -> bool:
         return bool(self._values or self.placeholders)
+
+    @property
+    def revealed(self) -> Revealed:
+        return {value: kind for value, kind in self._values.items() if kind not in (NAME, ORDER)}
 
     def add(self, kind: str, value: str, placeholders: Placeholders) -> None:
         """Remember a value, unless it is so plain that it would match unrelated text."""
@@ -94,11 +102,23 @@ class Known:
                         and padded[start : start + 2] not in ("\\n", "\\t")
                     )
                     # In lower case, a name is more often some other word, unless it is in an id.
-                    or (may_be_word and text[start].islower() and "_" not in (before, after))
+                    or (
+                        may_be_word
+                        and text[start].islower()
+                        and not self._is_in_id(folded, start, start + size)
+                    )
                 ):
                     continue
                 places.append((start, -size, kind))
         return places
+
+    def _is_in_id(self, folded: str, start: int, end: int) -> bool:
+        """Whether a name stands as in `dana_7`, or beside another as in `dana.reyes`."""
+        before, after = folded[max(0, start - 24) : start], folded[end : end + 24]
+        beside = (_JOINED_BEFORE.search(before), _JOINED_AFTER.match(after))
+        return "_" in (before[-1:], after[:1]) or any(
+            word and self._values.get(word[1]) == NAME for word in beside
+        )
 
 
 def _spellings(kind: str, value: str, placeholders: Placeholders) -> tuple[list[str], list[str]]:
@@ -136,9 +156,9 @@ def recurs(name: str) -> bool:
 
 @cache
 def _also_words() -> frozenset[str]:
-    from potato.privacy.wordlists import ALSO_WORDS
+    from potato.privacy.wordlists import ALSO_WORDS, COMMON_WORDS, GIVEN_NAMES
 
-    return ALSO_WORDS
+    return ALSO_WORDS | (COMMON_WORDS - GIVEN_NAMES)
 
 
 def _occurrences(text: str, values: Collection[str]) -> Iterable[tuple[str, list[int]]]:

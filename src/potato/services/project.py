@@ -15,6 +15,7 @@ from potato.config import LoadedConfig, load_config
 from potato.crew import Crew
 from potato.errors import NotFoundError
 from potato.files import atomic_write
+from potato.privacy.recent import RecentValues
 from potato.services.intake import Gate
 from potato.services.live.sessions import Sessions
 from potato.services.load_state import LoadState
@@ -50,6 +51,7 @@ class Project:
         self.live = Sessions()
         self.crew = Crew(0)
         """Shares the work on arriving spans. A server gives it processes."""
+        self.recent_values = RecentValues()
         self.review_turn = threading.Lock()
         self.on_traces_stored: list[Callable[[list[int]], None]] = []
         """Told the `pk` of each new or changed item, once it is on disk. Must return quickly."""

@@ -1,11 +1,12 @@
 """Making a trace's rows from its spans. This needs no database, so any process can do it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from potato import jsonio
 from potato.errors import InputError, UnavailableError
 from potato.jsonio import Json
 from potato.privacy.known import Known
+from potato.privacy.recent import Revealed
 from potato.privacy.redactor import Redactor, placeholders_in
 from potato.services.intake import Gate
 from potato.store.arrivals import Arrival
@@ -24,6 +25,8 @@ class Piece:
     trace_id: str
     spans: list[Json]
     before: Arrival | None = None
+    revealed: Revealed = field(default_factory=dict, repr=False)
+    """The sensitive values in its earlier spans."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Assembled:
     row: ItemRow | None = None
     """None while sampling has not chosen the trace."""
     problem: str | None = None
+    revealed: Revealed = field(default_factory=dict, repr=False)
 
 
 def assemble(gate: Gate, redactor: Redactor, piece: Piece) -> Assembled:
@@ -40,9 +44,10 @@ def assemble(gate: Gate, redactor: Redactor, piece: Piece) -> Assembled:
     earlier: list[Json] = jsonio.loads(unpack(before.data)) if before and before.data else []
     incomplete = before is not None and before.incomplete
     try:
-        spans = _merged(redactor, earlier, piece.spans)
+        known = Known(placeholders_in(earlier) if earlier else (), piece.revealed)
+        spans = _merged(redactor, known, earlier, piece.spans)
         if spans is None:
-            return Assembled()
+            return Assembled(revealed=known.revealed)
         item = Item(piece.trace_id, trace=(trace := build_trace(spans)))
         decision = gate.sample(item)
         row = gate.prepare(item, decision, None, incomplete=incomplete) if decision.keep else None
@@ -60,14 +65,15 @@ def assemble(gate: Gate, redactor: Redactor, piece: Piece) -> Assembled:
         timestamp(),
         pack(jsonio.dumps(spans)),
     )
-    return Assembled(after, row)
+    return Assembled(after, row, revealed=known.revealed)
 
 
-def _merged(redactor: Redactor, earlier: list[Json], new: list[Json]) -> list[Json] | None:
+def _merged(
+    redactor: Redactor, known: Known, earlier: list[Json], new: list[Json]
+) -> list[Json] | None:
     """All of a trace's spans, redacted. None if the new ones add nothing."""
     if len(earlier) + len(new) > MAX_SPANS_PER_TRACE:
         raise InputError(f"a trace may have {MAX_SPANS_PER_TRACE:,} spans at most.")
-    known = Known(placeholders_in(earlier) if earlier else ())
     new = list(redactor.value(new, known))
     if not earlier:
         return new

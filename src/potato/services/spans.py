@@ -28,20 +28,22 @@ def add_spans(project: Project, spans: list[Json], result: Ingested) -> None:
     by_trace: dict[str, list[Json]] = {}
     for span in spans:
         by_trace.setdefault(span["trace_id"], []).append(span)
+    recent = project.recent_values
     work = partial(assemble, project.gate, project.network_redactor)
     share = project.crew.map if len(spans) >= _SPANS_WORTH_SHARING else map
     for ids in batches(by_trace, lambda trace_id: len(by_trace[trace_id]) * 1000):
         # The slow work is done before the transaction, and again inside it only after a race.
         with project.database.read() as db:
             stored = arrivals.get(db, ids)
-        pieces = [Piece(trace_id, by_trace[trace_id], stored.get(trace_id)) for trace_id in ids]
+        pieces = [Piece(one, by_trace[one], stored.get(one), recent.of(one)) for one in ids]
         made = list(share(work, pieces))
         with project.database.write() as db:
             arrivals.lock(db, ids)
             stored = arrivals.get(db, ids)
             for at, piece in enumerate(pieces):
                 if (now := stored.get(piece.trace_id)) != piece.before:
-                    made[at] = work(replace(piece, before=now))
+                    made[at] = work(replace(piece, before=now, revealed=recent.of(piece.trace_id)))
+                recent.add(piece.trace_id, made[at].revealed)
             changed = _store(db, pieces, made, result)
         project.traces_stored(changed)
 
