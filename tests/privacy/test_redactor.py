@@ -15,6 +15,7 @@ from potato.privacy.known import Known
 from potato.privacy.options import RedactionOptions
 from potato.privacy.placeholders import PLACEHOLDER
 from potato.privacy.prompts import without_prompts
+from potato.privacy.recent import RecentValues
 from potato.privacy.redactor import Redactor, placeholders_in
 from potato.trace import Span, Step, Trace
 
@@ -101,6 +102,19 @@ def test_a_name_reaches_earlier_and_later_pieces_without_being_stored():
     }
     later = redactor().value("Bye, Priya", Known(placeholders_in(keyed)))
     assert later == f"Bye, {keyed['first_name']}"
+
+
+def test_the_trace_heard_of_longest_ago_is_forgotten_first():
+    recent = RecentValues(max_chars=25_000)
+    for name in "abac":
+        recent.add(name, {name * 10_000: "SECRET"})
+    assert [bool(recent.of(name)) for name in "abc"] == [True, False, True]
+
+
+def test_a_name_in_doubt_goes_but_is_no_leftover():
+    assert redactor().text("It was Maria Gonzalez.") != "It was Maria Gonzalez."
+    assert redactor().leftovers("It was Maria Gonzalez.") == []
+    assert redactor().leftovers("Refund the order of Maria Gonzalez.") == ["name"]
 
 
 def test_attribute_pairs_are_read_as_key_and_value():

@@ -157,6 +157,8 @@ def _unquoted(
     announced = marked or bool(tail["verb"]) or label.lower().endswith(("zip", "zip code"))
     if not fits_unquoted(kind, bare, marked=announced, ended=ended):
         return None
+    if _goes_on_without_value(kind, tail, bare):
+        return None
     if not announced and label.endswith(_WEAK_ORDER_LABELS) and bare.isdigit() and len(bare) < 6:
         return None
     if not bare.isascii() and kind in _NAMED and not _ends_chinese_name(text, value, marked):
@@ -171,6 +173,13 @@ def _unquoted(
     ):
         return Found(value.start(), stop, kinds.NAME) if confirmed(BARE_NAME, bare) else None
     return _found(text, kind, value.start(), stop)
+
+
+def _goes_on_without_value(kind: str, tail: re.Match[str], following: str) -> bool:
+    """As in `check the address to see if…`, and in the headings `LastName | Total`."""
+    if kind == kinds.ADDRESS and tail["verb"]:
+        return " to " in tail["verb"] and _PROSE.match(following) is not None
+    return kind in _NAMED and "|" in (tail["mark"] or "") and not reads_as_name(following)
 
 
 def _is_in_prose(text: str, start: int, tail: re.Match[str]) -> bool:

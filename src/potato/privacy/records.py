@@ -22,6 +22,10 @@ _HEADER = re.compile(r"[A-Za-z_-]{3,40}")
 _OF_A_PERSON = (kinds.PHONE, kinds.ADDRESS, kinds.BIRTH, kinds.ID, kinds.CARD, kinds.ORDER)
 _ONLY_OF_A_PERSON = ("email", "age", "邮箱")
 _OF_A_THING = words("price sku product_id item_id quantity qty arguments args input parameters")
+# Web pages describe shops and places in JSON-LD, with the same keys as people.
+_DECLARED_THING = re.compile(
+    r"Organization|Corporation|Business|Establishment|Restaurant|Store|Hotel|Place|PostalAddress"
+)
 _MAX_REMEMBERED_KEYS = 64
 
 
@@ -61,7 +65,9 @@ def _layout(parent: str | None, keys: tuple[Any, ...]) -> Layout:
     )
     personal = personal if _OF_A_THING.isdisjoint(keys) else ()
     dependent = frozenset(
-        key for key, kind in telling.items() if key == "value" or (personal and kind == BARE_NAME)
+        key
+        for key, kind in telling.items()
+        if key == "value" or (personal and kind == BARE_NAME) or (key == "name" and "@type" in keys)
     )
     return Layout(telling, dependent | typed, free, personal, fields)
 
@@ -79,6 +85,8 @@ def kind_in_record(record: Json, key: Any, layout: Layout) -> tuple[str, str | N
     if key == "value" and isinstance(label := _label_of(record), str):
         # Attributes, headers and form fields are written as {key, value} pairs.
         return label, kind_of_key(label) or kind or (OWN_ID if label in ID_KEYS else None)
+    if key == "name" and _DECLARED_THING.search(str(record.get("@type"))):
+        return key, None
     if kind == BARE_NAME and _describes_person(record, key, layout):
         return key, kinds.NAME
     return key, kind

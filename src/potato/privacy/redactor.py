@@ -62,8 +62,13 @@ class Redactor:
         return self._walk(known, scans=False).run(redacted)
 
     def leftovers(self, value: Any) -> list[str]:
-        """The kinds of sensitive value that are still in a trace or a JSON value."""
+        """The kinds of sensitive value that are still in a trace or a JSON value.
+
+        A name that its own sentence leaves in doubt is not counted, since whether it goes depends
+        on the other names, which redaction has hidden.
+        """
         search = self._walk(None)
+        search.guesses = False
         search.run(msgspec.to_builtins(value), shaped=isinstance(value, Trace))
         return sorted(kind.lower() for kind in search.kinds)
 
@@ -81,7 +86,7 @@ def placeholders_in(value: Any) -> set[str]:
 
 @lru_cache(maxsize=2)
 def _received(options: str, key: bytes) -> Redactor:
-    """A worker is sent the redactor with every task, and keeps the placeholders that it has made."""
+    """A worker is sent the redactor with every task, and keeps the placeholders that it made."""
     return Redactor(RedactionOptions.model_validate_json(options), key)
 
 

@@ -23,7 +23,7 @@ _UNSETTLED = frozenset((*UNMARKED_KINDS, RANDOM, TYPED, FIELD_NUMBER))
 
 
 def settle(
-    found: dict[str, list[Found]], slots: Slots, ids: set[str], known: Known
+    found: dict[str, list[Found]], slots: Slots, ids: set[str], known: Known, *, guesses: bool
 ) -> tuple[dict[str, list[Found]], list[str]]:
     """The values to replace where they stand, and the names to replace wherever they stand."""
     settled: dict[str, list[Found]] = defaultdict(list)
@@ -36,7 +36,7 @@ def settle(
                 values[one.kind].add(value)
             else:
                 settled[text].append(one)
-    names = _private_names(values)
+    names = _private_names(values) if guesses else set(values[PRIVATE_NAME])
     secrets = values[RANDOM] - ids
     # Only a value that is a whole text has a key of its own.
     if whole := (names | secrets).intersection(found):

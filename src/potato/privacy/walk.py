@@ -83,6 +83,8 @@ class Walk:
 
     def __init__(self, redactor: "Redactor", known: Known, *, scans: bool = True) -> None:
         self.kinds: set[str] = set()
+        self.guesses = True
+        """Whether a name may go that has no sign of being private."""
         self._redactor = redactor
         self._known = known
         self._scans = scans
@@ -255,7 +257,7 @@ class Walk:
         found = _scanner(self._redactor.personal).find(texts)
         if found:
             ids = self._keys.union(map(itemgetter(2), self._ids))
-            found, names = settle(found, self._slots, ids, self._known)
+            found, names = settle(found, self._slots, ids, self._known, guesses=self.guesses)
             for name in names:
                 self._replace(kinds.NAME, name)
         for kind, pattern in self._redactor.patterns:

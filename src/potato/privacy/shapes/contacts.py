@@ -68,7 +68,7 @@ CONTACT_SHAPES = (
     shape(
         kinds.ACCOUNT,
         "微信|qq|wechat",
-        r"(?:微信号?|(?i:qq)号?|(?i:wechat id))(?:[是为:：]| is)? ?"
+        r"(?:微信号?|(?<![A-Za-z0-9])(?i:qq)号?|(?i:wechat id))(?:[是为:：]| is)? ?"
         r"((?=[A-Za-z-]*[\d_])[A-Za-z0-9_-]{6,20})(?![A-Za-z0-9_.@-])",
     ),
     shape(

@@ -36,7 +36,7 @@ _NUMBERS = re.compile(
 _CARD_PREFIX = re.compile(r"4|5[1-5]|2[2-7]|3[04-8]|6[0245]")
 _COUNTED = re.compile(
     r"(?i)(?:(?:size|count|counter|bytes|timestamp|offset|seed|nonce|inode|tracking|sku|isbn|serial"
-    r"|(?:item|product|trace|span|run|job|message|request)[_ ]?ids?|序号|时间戳|流水号)"
+    r"|\bpub|(?:item|product|trace|span|run|job|message|request)[_ ]?ids?|序号|时间戳|流水号)"
     r"(?: number| is| of)?[\W_]{0,4})$"
 )
 _UNIT = re.compile(r" ?(?:bytes|ms|ns|rows|tokens|字节|毫秒|元)(?![a-z])")
