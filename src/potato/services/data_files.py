@@ -108,7 +108,13 @@ def read_source(source: DataSource, config: LoadedConfig, report: Report) -> Ite
             return
         named_format = source.type if source.type not in _CONTAINERS else None
         detection = detect_file(source.path)
-        if detection is None and _is_stray(source, keys.id_key, keys.text_key):
+        file = Input(str(source.path), source.path, source.path)
+        if detection is None and (not file.size() or _is_stray(source, keys.id_key, keys.text_key)):
+            if damage := file.damage():
+                report(f"{source.path}: {damage}")
+            return
+        if detection is None and (kind := file.foreign_kind()):
+            report(f"{source.path}: {kind}")
             return
         is_logs = named_format or (detection and not detection.per_record)
         if is_logs and (named_format or not _opens_with(source, keys.id_key, keys.text_key)):

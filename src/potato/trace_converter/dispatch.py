@@ -33,10 +33,12 @@ def examine(
         return detect(file.sample(), format)
     except InputError as error:
         reason = str(error).removeprefix(f"{file.name}: ")
-        if isinstance(error, NotALogError) and file.name.lower().endswith((".csv", ".tsv")):
-            reason = "a table is not a log. To read and label its rows, run `potato init` on it."
         # A log in another format than the one named is a mistake even inside a folder.
         is_no_log = isinstance(error, NotALogError) and not isinstance(error, WrongFormatError)
+        if is_no_log and file.name.lower().endswith((".csv", ".tsv")):
+            reason = "a table is not a log. To read and label its rows, run `potato init` on it."
+        elif is_no_log and (damage := file.damage()):
+            reason, is_no_log = damage, False
         (on_skip if is_no_log and not file.named else on_problem)(Problem(file.name, reason))
     return None
 

@@ -3,6 +3,7 @@
 import glob
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -16,8 +17,14 @@ from typing import IO
 from potato.errors import InputError, NotFoundError, TooLargeError
 from potato.trace_converter import streams
 from potato.trace_converter.detection import Sample
-from potato.trace_converter.problems import NotALogError, Problem
-from potato.trace_converter.records import CUT_SHORT, PARQUET_MARK, parse_pieces, read_pieces
+from potato.trace_converter.problems import ForeignFileError, NotALogError, Problem
+from potato.trace_converter.records import (
+    BAD_PARQUET,
+    CUT_SHORT,
+    PARQUET_MARK,
+    parse_pieces,
+    read_pieces,
+)
 from potato.trace_converter.splitting import Piece
 
 STDIN = "-"
@@ -26,13 +33,25 @@ _JSON_OPENINGS = ('{"', "{\n", "{ ", "[{", "[[", "[\n")
 _SAMPLE_VALUES = 200
 _SAMPLE_BYTES = 1 << 20
 _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__", ".venv"}
+_LOG_SUFFIXES = (".jsonl", ".ndjson", ".traj")
+_LOG_KEY = re.compile(
+    r'"(?:role|messages|tool_calls|trajectory|steps|spans|resourceSpans|span_?[iI]d|trace_?[iI]d'
+    r'|run_type|observations?|action_type|model_patch)"\s*:'
+)
 _BINARY_KINDS = {
-    b"PK\x03\x04": "a zip archive. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "zstd data. Unpack it first",
-    b"SQLite format": "an SQLite database. Export its traces as JSON",
-    b"%PDF": "a PDF document",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
+    rb"(?s).{257}ustar(?:\x00|  \x00)": "a tar archive. Unpack it first",
+    rb"PK(?:\x03\x04|\x05\x06|\x07\x08)": "a zip archive. Unpack it first",
+    rb"7z\xbc\xaf\x27\x1c": "a 7z archive. Unpack it first",
+    rb"Rar!\x1a\x07": "a RAR archive. Unpack it first",
+    rb"\x28\xb5\x2f\xfd": "zstd data. Unpack it first",
+    rb"BZh[1-9]1AY&SY": "bzip2 data. Unpack it first",
+    rb"\xfd7zXZ\x00": "xz data. Unpack it first",
+    rb"\x04\x22\x4d\x18": "LZ4 data. Unpack it first",
+    rb"\x1f\x8b": "gzip data inside gzip. Unpack it first",
+    rb"SQLite format": "an SQLite database. Export its traces as JSON",
+    rb"%PDF": "a PDF document",
+    rb"\x89PNG": "an image",
+    rb"\xff\xd8\xff": "an image",
 }
 
 
@@ -66,17 +85,58 @@ class Input:
         values = [value for _, value in parse_pieces(self._first_pieces(problems), problems.append)]
         text = head.decode(errors="replace").replace("\r\n", "\n")
         text = text if "\n" in text.rstrip() else text.replace("\r", "\n")
-        if (
-            not values
-            and problems
-            and (text.lstrip()[:2] in _JSON_OPENINGS or head[:4] == PARQUET_MARK)
-        ):
-            # A log that was cut off is a loss to report, even where other files are passed over.
-            is_cut = problems[0].reason.endswith(CUT_SHORT)
-            raise (InputError if is_cut else NotALogError)(problems[0].reason)
+        if not values and problems and (_opens_as_json(text) or head[:4] == PARQUET_MARK):
+            raise NotALogError(problems[0].reason)
         if not values and not problems:
             raise NotALogError("the file holds no records.")
         return Sample(text, values, len(problems))
+
+    def foreign_kind(self) -> str | None:
+        """What to say of an archive, an image or another known kind of file that is no log."""
+        try:
+            with streams.decoded(self.open()) as stream:
+                _refuse_non_text(streams.read_head(stream, 512))
+        except InputError as error:
+            return str(error) if isinstance(error, ForeignFileError) else None
+        return None
+
+    def damage(self) -> str | None:
+        """For an input in which no format was found: what broke it, if it was meant as a log.
+
+        That is a loss to report, even where other files are passed over.
+        """
+        name = Path(self.name).name.lower()
+        suffix = Path(name.removesuffix(".gz")).suffix
+        # macOS leaves a binary `._NAME` beside each file that it copies.
+        is_json = suffix in (".json", *_LOG_SUFFIXES) and not name.startswith("._")
+        head = b""
+        try:
+            with streams.decoded(self.open()) as stream:
+                head = streams.read_head(stream, _SAMPLE_BYTES)
+                if not head.startswith(PARQUET_MARK):
+                    _refuse_non_text(head)
+                stream.read(1)
+        except ForeignFileError:
+            return None
+        except NotALogError:
+            if is_json and head.strip():
+                return "the file is damaged: it holds binary data where JSON should be."
+        except InputError as error:
+            return str(error)
+        if is_json and name.endswith(".gz") and self.size() <= len(streams.GZIP_MARK):
+            return "the gzip data is damaged or cut short (it has no header)."
+        text = head.decode(errors="replace")
+        if not (is_json or _opens_as_json(text) or head.startswith(PARQUET_MARK)):
+            return None
+        problems: list[Problem] = []
+        whole = sum(1 for _ in parse_pieces(self._first_pieces(problems), problems.append))
+        for _, reason in problems:
+            is_cut = reason.endswith(CUT_SHORT) and (is_json or not whole)
+            if is_cut or reason.startswith(BAD_PARQUET):
+                return reason
+        # Other broken JSON may be a settings file with comments, or a template.
+        is_log = is_json and (suffix in _LOG_SUFFIXES or _LOG_KEY.search(text))
+        return problems[0].reason if problems and is_log else None
 
     def _first_pieces(self, problems: list[Problem]) -> Iterator[Piece]:
         size = 0
@@ -152,12 +212,16 @@ def _files_under(path: Path) -> Iterator[Path]:
             yield from (file for file in files if file.is_file())
 
 
+def _opens_as_json(text: str) -> bool:
+    return text.lstrip()[:2] in _JSON_OPENINGS
+
+
 def _refuse_non_text(head: bytes) -> None:
     if not head.strip():
         raise NotALogError("the file is empty. Check that the tool has finished writing it.")
     for mark, kind in _BINARY_KINDS.items():
-        if head.startswith(mark):
-            raise NotALogError(f"not a log: this is {kind}.")
+        if re.match(mark, head):
+            raise ForeignFileError(f"not a log: this is {kind}.")
     start = head[:4096]
     if sum(byte < 9 or 13 < byte < 27 for byte in start) * 20 > len(start):
         raise NotALogError("not a log: this is binary data. Export the log as JSON or text.")

@@ -26,6 +26,10 @@ class NotALogError(InputError):
     """A file in which no known format was found."""
 
 
+class ForeignFileError(NotALogError):
+    """A file of another known kind, such as an archive or an image."""
+
+
 class WrongFormatError(NotALogError):
     """A file that is not in the format that was named for it."""
 

@@ -18,6 +18,7 @@ Row = tuple[str, Any]
 """A value's place, and the value."""
 
 PARQUET_MARK = b"PAR1"
+BAD_PARQUET = "the Parquet data is damaged"
 CUT_SHORT = "it stops part-way, as if the writer was interrupted."
 
 
@@ -100,4 +101,4 @@ def _parquet_rows(raw: IO[bytes], name: str) -> Iterator[Piece]:
             present = {key: value for key, value in row.items() if value is not None}
             yield f"{name} (row {number})", dumps(present)
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"the Parquet data is damaged ({error}).") from None
+        raise InputError(f"{BAD_PARQUET} ({error}).") from None

@@ -6,9 +6,10 @@ elements are then the values. A broken value is cut out whole, so that the next 
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
-from potato.errors import TooLargeError
+from potato.errors import InputError, TooLargeError
 from potato.jsonio import first_value_end, loads
 from potato.trace_converter import streams
 from potato.trace_converter.streams import read_head
@@ -59,7 +60,9 @@ def _too_large(line: int) -> TooLargeError:
 def _split_lines(head: bytes, stream: IO[bytes], name: str) -> Iterator[Piece]:
     limit = streams.MAX_RECORD_BYTES
     early = head.split(b"\n")[::-1]
-    early[0] += stream.readline(limit) if len(head) >= _BLOCK else b""
+    # Damage is raised again by the next read, after the whole lines before it have been given.
+    with suppress(InputError):
+        early[0] += stream.readline(limit) if len(head) >= _BLOCK else b""
     number = 0
     while early or (line := stream.readline(limit)):
         line = early.pop() if early else line

@@ -12,6 +12,7 @@ from potato.errors import InputError, TooLargeError
 MAX_RECORD_BYTES = 512 << 20
 MAX_GZIP_RATIO = 500
 """Logs shrink 3 to 100 times; deflate's own ceiling is about 1,030."""
+GZIP_MARK = b"\x1f\x8b"
 _GZIP_ALLOWANCE = 32 << 20
 _BUFFER = 1 << 18
 _MARKS = (
@@ -70,7 +71,7 @@ def open_raw(path: Path) -> IO[bytes]:
 def decoded(raw: IO[bytes]) -> IO[bytes]:
     """Undo the compression and encoding of a seekable stream. Closing the result closes it."""
     stream = raw
-    if _peek(stream).startswith(b"\x1f\x8b"):
+    if _peek(stream).startswith(GZIP_MARK):
         stream = _gunzip(stream)
     head = _peek(stream)
     if head.startswith(codecs.BOM_UTF8):
@@ -119,13 +120,17 @@ def _wide_encoding(head: bytes) -> str | None:
 def _gunzip(raw: IO[bytes]) -> IO[bytes]:
     archive = gzip.GzipFile(fileobj=raw, mode="rb")
     expanded = 0
+    damage: str | None = None
 
     def next_block() -> bytes:
-        nonlocal expanded
+        nonlocal expanded, damage
         try:
-            block = archive.read1(_BUFFER)
+            block = b"" if damage else archive.read1(_BUFFER)
         except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"the gzip data is damaged or cut short ({error}).") from None
+            damage = str(error)
+        # `read_head` counts on every later read raising too, which gzip's own do not promise.
+        if damage:
+            raise InputError(f"the gzip data is damaged or cut short ({damage}).")
         expanded += len(block)
         if expanded > max(_GZIP_ALLOWANCE, raw.tell() * MAX_GZIP_RATIO):
             raise TooLargeError(
