@@ -55,6 +55,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0 if words else 2
     try:
         args = command_parser(words[0]).parse_args(words[1:])
+        for path in getattr(args, "plugin", ()):
+            from potato.trace_converter.plugins import load_plugin
+
+            load_plugin(path)
         status: int = args.run(args)
         sys.stdout.flush()
     except PotatoError as error:

@@ -2,6 +2,7 @@ import argparse
 from pathlib import Path
 
 from potato.cli.console import counted, print_json, printable
+from potato.cli.formats import add_format_arguments
 from potato.cli.report import described
 from potato.cli.reviewing import scores_of
 from potato.cli.sources import Sources
@@ -22,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "baseline", metavar="BASELINE", help="a trace file or folder; with --config, a version"
     )
     parser.add_argument("candidate", metavar="CANDIDATE")
-    parser.add_argument("-f", "--input-format", metavar="FORMAT", help="default: detected")
+    add_format_arguments(parser)
     parser.add_argument(
         "--config", type=Path, metavar="FILE", help="the project that holds the versions"
     )

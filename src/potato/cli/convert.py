@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from potato.cli.formats import add_format_arguments
 from potato.errors import PotatoError
 from potato.trace_converter.registry import converter_registry
 
@@ -14,22 +15,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("sources", nargs="*", metavar="SOURCE", help="files, folders or globs; - is standard input")
     add("-i", "--input", nargs="+", action="extend", default=[], help="the same as SOURCE")
     add("-o", "--output", help="the JSONL file to write (default: standard output)")
-    add("-f", "--input-format", metavar="FORMAT", help="one of --list-formats")
+    add_format_arguments(parser)
     add("--auto-detect", action="store_true", help="detect each file's format (the default)")
     add("--list-formats", action="store_true", help="print the formats, and stop")
     add("--compact", action="store_true", help="leave out `conversation`, which repeats `steps`")
-    add("--plugin", action="append", default=[], type=Path, metavar="FILE", help="load a converter")
     add("-j", "--jobs", type=int, metavar="N", help="processes to use (default: one a core, to 8)")
     add("--scheduler", metavar="ADDRESS", help="share the work out on this Dask cluster")
     add("--json", action="store_true", help="print the summary as JSON; needs --output")
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.plugin:
-        from potato.trace_converter.plugins import load_plugin
-
-        for path in args.plugin:
-            load_plugin(path)
     if args.list_formats:
         _list_formats(as_json=args.json)
         return 0

@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from potato.cli.console import counted, print_json, say
+from potato.cli.formats import add_format_arguments
 from potato.cli.sources import Sources
 from potato.errors import InputError, PotatoError
 from potato.files import atomic_write
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("a", metavar="A", help="one version's traces: a file, folder or config")
     parser.add_argument("b", metavar="B", help="the other version's traces")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
-    parser.add_argument("-f", "--input-format", metavar="FORMAT", help="default: detected")
+    add_format_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the counts as JSON")
 
 

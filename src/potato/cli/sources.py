@@ -9,6 +9,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from potato.cli.console import counted, say, show_log
+from potato.cli.formats import add_format_arguments
 from potato.errors import PotatoError
 from potato.trace import Trace
 from potato.trace_converter import Problem, read_traces_with_paths
@@ -24,7 +25,7 @@ def add_source_arguments(parser: argparse.ArgumentParser, *, lends_config: bool 
     parser.add_argument(
         "source", nargs="+", metavar="SOURCE", help="trace files or folders, or a config.yaml"
     )
-    parser.add_argument("-f", "--input-format", metavar="FORMAT", help="default: detected")
+    add_format_arguments(parser)
     if lends_config:
         parser.add_argument(
             "--config", type=Path, metavar="FILE", help="use this project's graders and policies"

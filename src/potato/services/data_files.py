@@ -16,10 +16,12 @@ from potato.jsonio import Json
 from potato.services.tables import read_table
 from potato.trace import Item, Trace
 from potato.trace.views import conversation
-from potato.trace_converter import Problem, convert_record, detect_file, read_traces
+from potato.trace_converter import Problem, convert_record, detect_file
+from potato.trace_converter.advice import DATA_FILE
 from potato.trace_converter.assembly import check_depth
 from potato.trace_converter.dispatch import without_joined
 from potato.trace_converter.inputs import Input, find_inputs
+from potato.trace_converter.reading import read_input
 from potato.trace_converter.records import read_json_values
 from potato.trace_converter.registry import converter_registry
 
@@ -108,7 +110,7 @@ def read_source(source: DataSource, config: LoadedConfig, report: Report) -> Ite
             return
         named_format = source.type if source.type not in _CONTAINERS else None
         detection = detect_file(source.path)
-        file = Input(str(source.path), source.path, source.path)
+        file = Input(str(source.path), source.path, source.path, advice=DATA_FILE)
         if detection is None and (not file.size() or _is_stray(source, keys.id_key, keys.text_key)):
             if damage := file.damage():
                 report(f"{source.path}: {damage}")
@@ -118,7 +120,7 @@ def read_source(source: DataSource, config: LoadedConfig, report: Report) -> Ite
             return
         is_logs = named_format or (detection and not detection.per_record)
         if is_logs and (named_format or not _opens_with(source, keys.id_key, keys.text_key)):
-            traces = read_traces(source.path, format=named_format, on_problem=on_problem)
+            traces = read_input(file, named_format, on_problem)
             yield from _traces(traces, source, keys.id_key, report)
         else:
             values = read_json_values(source.path, on_problem)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from potato.trace_converter.advice import COMMAND, Advice
 from potato.trace_converter.problems import NotALogError, WrongFormatError
 from potato.trace_converter.registry import BUILT_IN, converter_registry
 from potato.trace_converter.shapes import Bundle, Record, Rows, Shape, Text
@@ -50,7 +51,7 @@ class Sample:
     broken: int = 0
 
 
-def detect(sample: Sample, format: str | None) -> Detection:
+def detect(sample: Sample, format: str | None, advice: Advice = COMMAND) -> Detection:
     """Find the format, or check the one that was named. Raises NotALogError with advice."""
     found = _detect(sample, format, lenient=format is not None)
     # A signature settles it. A looser fit must not hide that the file is plainly something else.
@@ -62,14 +63,15 @@ def detect(sample: Sample, format: str | None) -> Detection:
     if likely:
         raise WrongFormatError(
             f"not in the {format} format; it looks like {likely.format}. "
-            f"Use --input-format {likely.format}, or --auto-detect."
+            f"Use {advice.choose.format(likely.format)}, or name no format."
         )
     wanted = f"not in the {format} format" if format else "no known log format"
-    advice = "--list-formats shows what can be read, and --plugin adds a converter of your own."
+    remedy = advice.extend
     if not format and (plugins := converter_registry.plugins()):
-        advice = f"To use your own converter on it, add --input-format {' or '.join(plugins)}."
+        choices = " or ".join(map(advice.choose.format, plugins))
+        remedy = f"To use your own converter on it, add {choices}."
     seen = describe(sample.values[0]) if _is_json(sample) else _opening(sample)
-    raise NotALogError(f"{wanted}: found {seen}. {advice}")
+    raise NotALogError(f"{wanted}: found {seen}. {remedy}")
 
 
 def choose(value: Any, formats: tuple[str, ...], *, lenient: bool) -> Choice | None:

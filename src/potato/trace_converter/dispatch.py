@@ -30,7 +30,7 @@ def examine(
 ) -> Detection | None:
     """Detect an input. A file that was merely found in a folder may be passed over."""
     try:
-        return detect(file.sample(), format)
+        return detect(file.sample(), format, file.advice)
     except InputError as error:
         reason = str(error).removeprefix(f"{file.name}: ")
         # A log in another format than the one named is a mistake even inside a folder.

@@ -16,6 +16,7 @@ from typing import IO
 
 from potato.errors import InputError, NotFoundError, TooLargeError
 from potato.trace_converter import streams
+from potato.trace_converter.advice import COMMAND, Advice
 from potato.trace_converter.detection import Sample
 from potato.trace_converter.problems import ForeignFileError, NotALogError, Problem
 from potato.trace_converter.records import (
@@ -65,6 +66,7 @@ class Input:
     data: bytes | Path = b""
     named: bool = True
     """False when a folder or a pattern led to it, so that it may be no log at all."""
+    advice: Advice = COMMAND
 
     def open(self) -> IO[bytes]:
         return streams.open_raw(self.data) if isinstance(self.data, Path) else io.BytesIO(self.data)

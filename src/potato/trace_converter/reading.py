@@ -9,6 +9,7 @@ from typing import Any
 from potato.errors import InputError
 from potato.jsonio import dumps
 from potato.trace import Trace
+from potato.trace_converter.advice import REQUEST
 from potato.trace_converter.detection import Detection, choose, detect
 from potato.trace_converter.dispatch import convert_stream, convert_value, examine, without_joined
 from potato.trace_converter.inputs import Input, find_inputs
@@ -57,7 +58,15 @@ def read_bytes(
     on_warning: OnProblem | None = None,
 ) -> Iterator[Trace]:
     """The traces in a request's body. `name` only labels problems: no file is ever opened."""
-    found = _read([Input(name, data=data)], format, on_problem or raise_problem, on_warning, None)
+    body = Input(name, data=data, advice=REQUEST)
+    return read_input(body, format, on_problem or raise_problem, on_warning)
+
+
+def read_input(
+    file: Input, format: str | None, on_problem: OnProblem, on_warning: OnProblem | None = None
+) -> Iterator[Trace]:
+    """The traces of one input."""
+    found = _read([file], format, on_problem, on_warning, None)
     return (trace for _, trace in found)
 
 

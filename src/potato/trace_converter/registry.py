@@ -82,7 +82,7 @@ class ConverterRegistry:
     def check(self, name: str) -> None:
         """Refuse a name that is no format."""
         if name not in BUILT_IN and name not in self.plugins():
-            hint = did_you_mean(name, self.names()) or " `--list-formats` prints the choices."
+            hint = did_you_mean(name, self.names()) or " `potato convert --list-formats` lists all."
             raise PotatoError(f"unknown format `{name}`.{hint}")
 
     def shapes(self, name: str) -> list[Shape]:
