@@ -53,7 +53,8 @@ def test_a_start_that_cannot_work_says_why_in_one_line(tmp_path, fault):
 
 def test_validate_reads_the_data(tmp_path):
     display = {"fields": [{"key": "task_descripton", "type": "text"}]}
-    config = write_project(tmp_path, plain_items(2) + plain_items(1), instance_display=display)
+    items = [*plain_items(2), {"id": "i1", "text": "Another"}]
+    config = write_project(tmp_path, items, instance_display=display)
     done = potato("validate", config, "--json")
     report = json.loads(done.stdout)
     assert (done.returncode, report["items"]) == (1, 2)
@@ -168,3 +169,30 @@ def test_init_finds_a_tables_id_column_or_asks_for_one(tmp_path):
     assert potato("init", table, "--dir", tmp_path).returncode == 0
     assert 'id_key: "Run ID"' in (tmp_path / "config.yaml").read_text()
     assert "2 items" in potato("validate", tmp_path / "config.yaml").stdout
+
+
+@pytest.mark.parametrize("items", [plain_items(2), [minimal_trace("a"), minimal_trace("b")]])
+def test_init_of_data_with_exact_copies_validates_and_starts(tmp_path, items):
+    (tmp_path / "logs").mkdir()
+    write_lines(tmp_path / "logs" / "all.jsonl", items + items[:1])
+    write_lines(tmp_path / "logs" / "copy.jsonl", items[1:])
+    assert potato("init", "logs", cwd=tmp_path).returncode == 0
+    done = potato("validate", tmp_path / "config.yaml", "--json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["items"], len(report["warnings"])) == (0, 2, 1)
+    assert "is an exact copy of" in report["warnings"][0]
+    with Server(tmp_path / "config.yaml") as server:
+        assert len(server.register("kim").get("/api/queue").json()["items"]) == 2
+
+
+def test_init_passes_over_an_id_that_repeats_late_in_the_data(tmp_path):
+    rows = [{"id": n % 80, "uuid": f"u{n}", "text": f"Row {n}"} for n in range(90)]
+    assert potato("init", write_lines(tmp_path / "a.jsonl", rows), cwd=tmp_path).returncode == 0
+    assert "is valid: 90 items" in potato("validate", tmp_path / "config.yaml").stdout
+
+
+def test_init_reports_what_no_config_can_mend(tmp_path):
+    write_lines(tmp_path / "a.jsonl", [minimal_trace("run")])
+    write_lines(tmp_path / "b.jsonl", [minimal_trace("run", input="Another")])
+    done = potato("init", "a.jsonl", "b.jsonl", cwd=tmp_path)
+    assert done.returncode == 1 and "its own id, as `potato convert` does" in done.stderr

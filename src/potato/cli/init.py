@@ -2,14 +2,19 @@ import argparse
 import shlex
 from pathlib import Path
 
+from potato.cli.console import counted, say
 from potato.errors import PotatoError
 from potato.files import atomic_write
 from potato.services.starter import write_starter
 
+_ERRORS_SHOWN = 10
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", nargs="+", metavar="SOURCE", help="logs, or files of items")
-    parser.add_argument("--dir", type=Path, default=Path(), help="default: this folder")
+    parser.add_argument(
+        "--dir", type=Path, default=Path(), help="where to write config.yaml; default: this folder"
+    )
     parser.add_argument("--force", action="store_true", help="replace an existing config.yaml")
 
 
@@ -20,6 +25,15 @@ def run(args: argparse.Namespace) -> int:
     starter = write_starter(args.source, args.dir)
     with atomic_write(path) as file:
         file.write(starter.text.encode())
+    if errors := starter.errors:
+        for error in errors[:_ERRORS_SHOWN]:
+            say(f"error: {error}")
+        say(
+            f"The data has {counted(len(errors), 'error')}, which `potato validate` lists. "
+            "The project leaves those records out until they are fixed."
+        )
+    elif errors is None:
+        say("note: the data is large, so only its start was read. `potato validate` reads it all.")
     print(f"Wrote {path}, for {starter.summary}. Edit its questions, then run:")
     print(f"  potato start {shlex.quote(str(path))}")
-    return 0
+    return 1 if errors else 0

@@ -1,5 +1,6 @@
 """Checking a config against its data."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from itertools import islice
 
 from potato.config import LoadedConfig
 from potato.errors import PotatoError
+from potato.jsonio import dumps
 from potato.services.data_files import DataSource, list_sources, read_source, suggest_key
 from potato.store.item_rows import MAX_ID_CHARS
 
@@ -18,6 +20,8 @@ class DataReport:
     items: int = 0
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    clashes: int = 0
+    """How many of the errors are for an id that a different item has taken."""
 
 
 def check_data(config: LoadedConfig) -> DataReport:
@@ -40,28 +44,36 @@ def check_start(config: LoadedConfig, sources: list[DataSource]) -> list[str]:
 def _survey(config: LoadedConfig, sources: Iterable[DataSource], limit: int | None) -> DataReport:
     report = DataReport()
     id_key = config.options.item_properties.id_key
-    first_at: dict[str, str] = {}
+    firsts: dict[str, tuple[str, bytes]] = {}
+    copies: list[str] = []
     have: Counter[str] = Counter()
     stand_ins = 0
     passed_over = []
     for source in sources:
-        before = report.items, len(report.errors)
+        before = report.items, len(report.errors), len(copies)
         for found in islice(read_source(source, config, report.errors.append), limit):
             item = found.item
+            digest = hashlib.sha256(dumps(item)).digest()[:16]
             if len(item.id) > MAX_ID_CHARS:
                 report.errors.append(f"{found.place}: the id is over {MAX_ID_CHARS} characters.")
-            elif item.id in first_at:
+            elif (first := firsts.get(item.id)) and first[1] == digest:
+                copies.append(f"{found.place}: `{item.id}` is an exact copy of {first[0]}")
+            elif first:
+                report.clashes += 1
                 report.errors.append(
-                    f"{found.place}: duplicate id `{item.id}`, first at {first_at[item.id]}. "
-                    "Give each item its own id."
+                    f"{found.place}: duplicate id `{item.id}`, first at {first[0]}. "
+                    f"Give each item its own id{', as `potato convert` does' * bool(item.trace)}."
                 )
             else:
-                first_at[item.id] = found.place
+                firsts[item.id] = found.place, digest
                 report.items += 1
                 have.update(item.known_keys())
                 stand_ins += id_key == "trace_id" and id_key not in item.own and "id" in item.own
-        if source.may_hold_items and before == (report.items, len(report.errors)):
+        if source.may_hold_items and before == (report.items, len(report.errors), len(copies)):
             passed_over += [] if source.named else [source.path]
+    if copies and limit is None:
+        more = f" (and {len(copies) - 1:,} more)" if copies[1:] else ""
+        report.warnings.append(f"{copies[0]}, and is kept once{more}.")
     if passed_over and limit is None:
         report.warnings.append(
             f"{passed_over[0]}: passed over, as it is no log and has no `{id_key}`"

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,12 +12,14 @@ from pathlib import Path
 from potato.config import config_from_mapping
 from potato.errors import InputError, NotFoundError
 from potato.form import choose_display
+from potato.services.data_check import DataReport, check_data
 from potato.services.data_files import first_keys, list_sources, read_source
 from potato.trace import Item
 from potato.trace_converter.inputs import find_inputs
 
 _ITEMS_A_FILE = 50
 _FILES = 50
+_CHECKED_BYTES = 64 << 20
 _ID_KEYS = ("id", "trace_id", "instance_id", "item_id", "uid", "uuid", "_id", "key", "name")
 _TURN_KEYS = {"speaker", "role", "thought", "action", "action_type", "content"}
 _LIKE_AN_ID = re.compile(
@@ -86,13 +88,15 @@ _STEP_QUESTION = """
 class Starter:
     text: str
     summary: str
+    errors: list[str] | None
+    """What is wrong with the data, whatever the config. None if it is too large to check now."""
 
 
 def write_starter(sources: Sequence[str], folder: Path) -> Starter:
     """The text of a config in `folder` for the data in `sources`."""
     find_inputs(sources)
     paths = [_from(folder, source) for source in sources]
-    id_key, found = _read_some(paths, folder)
+    id_key, found, report = _choose_id(paths, folder)
     traces = [item.trace for item in found if item.trace]
     if len(traces) * 2 > len(found):
         displays = Counter(choose_display(trace) for trace in traces)
@@ -120,7 +124,7 @@ def write_starter(sources: Sequence[str], folder: Path) -> Starter:
         fields=fields.rstrip("\n"),
         step_question=step_question,
     )
-    return Starter(text, summary)
+    return Starter(text, summary, report.errors if report else None)
 
 
 def display_for(value: object) -> str:
@@ -130,14 +134,31 @@ def display_for(value: object) -> str:
     return "auto" if turns and are_turns else "text"
 
 
-def _read_some(paths: list[str], folder: Path) -> tuple[str, list[Item]]:
-    """The first key that can serve as the id, and some items read by it."""
+def _choose_id(paths: list[str], folder: Path) -> tuple[str, list[Item], DataReport | None]:
+    """The key that tells most items apart, some items read by it, and the check of them all."""
+    sources = list_sources(config_from_mapping({"data_files": paths}, folder))
+    size = sum(one.path.stat().st_size for one in sources if one.named or one.may_hold_items)
+    tried = []
+    for id_key, found in _id_candidates(paths, folder):
+        if size > _CHECKED_BYTES:
+            return id_key, found, None
+        options = {"data_files": paths, "item_properties": {"id_key": id_key}}
+        report = check_data(config_from_mapping(options, folder))
+        tried.append((id_key, found, report))
+        if not report.clashes:
+            break
+    return max(tried, key=lambda one: one[2].items)
+
+
+def _id_candidates(paths: list[str], folder: Path) -> Iterator[tuple[str, list[Item]]]:
+    """Each key that may serve as the id, likeliest first, with some items read by it."""
     problems: list[str] = []
     sources = list_sources(config_from_mapping({"data_files": paths}, folder))
     # Screenshots may outnumber the logs.
     sources = sorted(sources, key=lambda source: not source.may_hold_items)[:_FILES]
     keys = next((first_keys(one) for one in sources if one.may_hold_items), None) or []
-    repeating = None
+    repeating = []
+    any_found = False
     for id_key in dict.fromkeys([*_ID_KEYS[:-2], *filter(_LIKE_AN_ID.search, keys), *_ID_KEYS]):
         options = {"data_files": paths, "item_properties": {"id_key": id_key}}
         config = config_from_mapping(options, folder)
@@ -146,11 +167,16 @@ def _read_some(paths: list[str], folder: Path) -> tuple[str, list[Item]]:
             for source in sources
             for one in islice(read_source(source, config, problems.append), _ITEMS_A_FILE)
         ]
-        if found and (id_key == "id" or len({item.id for item in found}) == len(found)):
-            return id_key, found
-        repeating = repeating or ((id_key, found) if found else None)
-    if repeating:
-        return repeating
+        if not found:
+            continue
+        any_found = True
+        if id_key == "id" or len({item.id for item in found}) == len(found):
+            yield id_key, found
+        else:
+            repeating.append((id_key, found))
+    if any_found:
+        yield from repeating
+        return
     if keys and (not problems or "the item has no" in problems[0]):
         raise InputError(
             f"{', '.join(paths)}: no known log format, and none of the keys is an id: "
