@@ -168,3 +168,19 @@ def test_any_value_is_shown_or_noted(kind, value):
     view = show(kind, value)
     assert len(view) > 2 or kind.startswith("live_")
     assert dumps(view)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("screenshot", "wait"), ("key", "type"), ("left_click_drag", "click")]
+)
+def test_a_screen_action_is_listed_under_its_own_name(tmp_path, name, kind):
+    call = {"type": "tool_use", "id": "c", "name": "computer", "input": {"action": name}}
+    (tmp_path / "log.json").write_bytes(
+        dumps({"messages": [{"role": "assistant", "content": [call]}]})
+    )
+    [trace] = read_traces(tmp_path)
+    display = DISPLAYS["web_agent_trace"].model_validate(
+        {"key": "steps", "type": "web_agent_trace"}
+    )
+    [step] = display.present(Item("t", trace=trace))["steps"]
+    assert (step["browser"]["action"], trace.steps[0].browser["action_type"]) == (name, kind)

@@ -115,8 +115,9 @@ def _numbers(value: Any, *keys: str) -> list[Number] | None:
 def _browser(step: Step) -> BrowserView:
     facts = step.browser or {}
     view: BrowserView = {}
-    if action := as_text(facts.get("action_type")):
-        view["action"] = action
+    # `action_type` is one of eight kinds, so it files a screenshot under `wait`.
+    if kind := as_text(facts.get("action_type")):
+        view["action"] = step.tool or kind
     if url := as_text(facts.get("url")):
         view["url"] = url[:_FACT_CHARS]
     if typed := as_text(facts.get("typed_text")):
