@@ -72,3 +72,16 @@ def test_a_data_file_is_told_what_works_in_a_config(tmp_path):
     files = [{"path": "items.jsonl", "type": "swebench"}]
     config = write_project(tmp_path, [{"messages": CHAT}], data_files=files)
     assert "Use `type: openai`" in potato("validate", config).stderr
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_argument_has_help(name):
+    actions = command_parser(name)._actions
+    assert [one.dest for one in actions if not one.help and one.dest != "action"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "lent"), [("redact", "redaction rules"), ("report", "checkers"), ("replay", "agents")]
+)
+def test_help_says_what_a_config_lends(name, lent):
+    assert lent in " ".join(command_parser(name).format_help().split())

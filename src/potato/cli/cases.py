@@ -23,19 +23,23 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)
     add = actions.add_parser("add", help="save traces as cases")
-    add_source_arguments(add)
+    add_source_arguments(add, lends="graders, policies and cases_directory")
     add_trace_id(add, "every trace that failed or has a finding")
     add.add_argument("--dir", type=Path, help="default: the config's cases_directory, or cases/")
     listing = actions.add_parser("list", help="show the cases, with their origins")
     running = actions.add_parser("run", help="replay the cases; exit 1 unless all pass")
     add_agent_arguments(running)
     running.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
-    for action in (listing, running):
+    for action, lent in ((listing, "cases_directory"), (running, "cases, agents and graders")):
         action.add_argument(
-            "place", nargs="?", type=Path, metavar="CASES", help="a folder, a case or a config.yaml"
+            "place",
+            nargs="?",
+            type=Path,
+            metavar="CASES",
+            help="a folder, a case or a config.yaml; default: cases_directory, or cases/",
         )
         action.add_argument(
-            "--config", type=Path, metavar="FILE", help="use this project's agents and graders"
+            "--config", type=Path, metavar="FILE", help=f"use this project's {lent}"
         )
     for action in (add, listing, running):
         action.add_argument("--json", action="store_true", help="print one JSON object a case")

@@ -20,12 +20,17 @@ _VERDICTS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "baseline", metavar="BASELINE", help="a trace file or folder; with --config, a version"
+        "baseline",
+        metavar="BASELINE",
+        help="a trace file, folder or config; with --config, also a version",
     )
-    parser.add_argument("candidate", metavar="CANDIDATE")
+    parser.add_argument("candidate", metavar="CANDIDATE", help="the same, for the other side")
     add_format_arguments(parser)
     parser.add_argument(
-        "--config", type=Path, metavar="FILE", help="the project that holds the versions"
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="the project that holds the versions; for files, use its outcome checkers",
     )
     parser.add_argument(
         "--fail-on-regression",

@@ -13,14 +13,16 @@ from potato.trace import Trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_source_arguments(parser)
+    add_source_arguments(parser, lends="graders and policies")
     add_trace_id(parser)
     add_scheduler(parser)
     verdict = parser.add_mutually_exclusive_group()
     verdict.add_argument(
-        "--confirm", metavar="FAILURE_TYPE", help="in a project, with --trace-id and --by"
+        "--confirm",
+        metavar="FAILURE_TYPE",
+        help="confirm a finding in a project; needs --trace-id and --by",
     )
-    verdict.add_argument("--reject", metavar="FAILURE_TYPE")
+    verdict.add_argument("--reject", metavar="FAILURE_TYPE", help="reject one, in the same way")
     parser.add_argument("--by", metavar="NAME", help="who gives that verdict")
     parser.add_argument("--note", default="", help="the evidence for it")
     parser.add_argument("--json", action="store_true", help="print one JSON object a trace")

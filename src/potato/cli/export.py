@@ -27,7 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     whose = parser.add_mutually_exclusive_group()
     whose.add_argument("--final", action="store_true", help="final labels: one row an item")
     whose.add_argument("--model", action="store_true", help="the model judge's labels")
-    parser.add_argument("--json", action="store_true", help="print a summary as JSON")
+    parser.add_argument(
+        "--json", action="store_true", help="print a summary as JSON; needs --output"
+    )
     parser.add_argument("--into-folder", action="store_true", help=argparse.SUPPRESS)
 
 

@@ -16,7 +16,7 @@ _WORDS = {True: "passed", False: "failed", None: "undecided"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_source_arguments(parser)
+    add_source_arguments(parser, lends="graders and policies")
     add_trace_id(parser)
     add_scheduler(parser)
     for budget in _BUDGETS:

@@ -10,7 +10,7 @@ from potato.services.project import Project
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project", type=Path, metavar="CONFIG", help="the project to add to")
-    add_source_arguments(parser, lends_config=False)
+    add_source_arguments(parser, lends=None)
     parser.add_argument("--queue", action="store_true", help="also send them to be labelled")
     parser.add_argument("--json", action="store_true", help="print the counts as JSON")
 

@@ -19,7 +19,9 @@ _TASKS_SHOWN = 5
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("a", metavar="A", help="one version's traces: a file, folder or config")
     parser.add_argument("b", metavar="B", help="the other version's traces")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help="the JSONL file to write"
+    )
     add_format_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the counts as JSON")
 

@@ -35,12 +35,16 @@ class _Job:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_source_arguments(parser)
+    add_source_arguments(parser, lends="redaction rules and key")
     add_scheduler(parser)
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help="the JSONL file to write"
+    )
     parser.add_argument("--keep-prompts", action="store_true", help="leave system prompts in")
     parser.add_argument(
-        "--keep-screenshots", action="store_true", help="their text is not redacted"
+        "--keep-screenshots",
+        action="store_true",
+        help="leave images in, though their text is not redacted",
     )
     parser.add_argument("--json", action="store_true", help="print the counts as JSON")
 

@@ -20,7 +20,7 @@ from potato.trace import Trace, to_record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_source_arguments(parser)
+    add_source_arguments(parser, lends="agents, graders and policies")
     add_agent_arguments(parser)
     add_trace_id(parser)
     parser.add_argument(

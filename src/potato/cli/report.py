@@ -7,7 +7,7 @@ from potato.grading.rates import VersionReport, report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_source_arguments(parser)
+    add_source_arguments(parser, lends="outcome checkers")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 

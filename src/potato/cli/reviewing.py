@@ -32,7 +32,10 @@ def add_agent_arguments(parser: argparse.ArgumentParser) -> None:
         help="real tools answer no call (the default), unrecorded calls, or every call",
     )
     parser.add_argument(
-        "--timeout", type=not_negative, metavar="SECONDS", help="for one run; default: 60"
+        "--timeout",
+        type=not_negative,
+        metavar="SECONDS",
+        help="for one run; default: the agent's own, or 60",
     )
 
 

@@ -11,18 +11,20 @@ from potato.store.search import TraceFilter
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_source_arguments(parser)
+    add_source_arguments(parser, lends="`sampling` block, for the high_risk flag")
     parser.add_argument("--text", dest="q", metavar="WORDS", help='all of them; "a phrase"')
-    parser.add_argument("--task-id")
-    parser.add_argument("--agent-version")
-    parser.add_argument("--model")
+    parser.add_argument("--task-id", help="only runs of this task")
+    parser.add_argument("--agent-version", help="only runs of this version")
+    parser.add_argument("--model", help="only runs with this model")
     parser.add_argument("--failure-type", help="a finding's type, or a label")
-    parser.add_argument("--status", choices=["passed", "failed", "error", "unchecked"])
+    parser.add_argument(
+        "--status", choices=["passed", "failed", "error", "unchecked"], help="the run's outcome"
+    )
     parser.add_argument("--tool", help="a tool that was called")
-    parser.add_argument("--label", metavar="[QUESTION=]VALUE")
+    parser.add_argument("--label", metavar="[QUESTION=]VALUE", help="a label that was given")
     parser.add_argument("--flag", help="such as false_claim, never_checked or high_risk")
     parser.add_argument("--since", metavar="TIME", help="as 2026-01-31 or 2026-01-31T09:00Z")
-    parser.add_argument("--until", metavar="TIME")
+    parser.add_argument("--until", metavar="TIME", help="in the same form")
     parser.add_argument("--limit", type=int, metavar="N", help="default: every match")
     parser.add_argument("--json", action="store_true", help="print one JSON object a trace")
 

@@ -21,14 +21,20 @@ if TYPE_CHECKING:
 _PROBLEMS_SHOWN = 50
 
 
-def add_source_arguments(parser: argparse.ArgumentParser, *, lends_config: bool = True) -> None:
+def add_source_arguments(
+    parser: argparse.ArgumentParser, *, lends: str | None = "policies"
+) -> None:
+    """`lends` is what the command takes from `--config`. With None, it has no such option."""
     parser.add_argument(
-        "source", nargs="+", metavar="SOURCE", help="trace files or folders, or a config.yaml"
+        "source",
+        nargs="+",
+        metavar="SOURCE",
+        help="trace files, folders or globs, or a config.yaml",
     )
     add_format_arguments(parser)
-    if lends_config:
+    if lends:
         parser.add_argument(
-            "--config", type=Path, metavar="FILE", help="use this project's graders and policies"
+            "--config", type=Path, metavar="FILE", help=f"use this project's {lends}"
         )
 
 

@@ -14,7 +14,9 @@ from potato.services.project import Project, log
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", type=Path, metavar="CONFIG", help="a config.yaml")
     parser.add_argument("-p", "--port", type=int, help="default: the config's, or 8000")
-    parser.add_argument("--host", help="default: 127.0.0.1; 0.0.0.0 opens it to the network")
+    parser.add_argument(
+        "--host", help="default: the config's, or 127.0.0.1; 0.0.0.0 opens it to the network"
+    )
     parser.add_argument(
         "--require-password",
         choices=["true", "false"],

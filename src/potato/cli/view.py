@@ -11,7 +11,7 @@ from potato.services.scratch import scratch_project
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_source_arguments(parser, lends_config=False)
+    add_source_arguments(parser, lends=None)
     add_local_arguments(parser)
 
 
