@@ -196,3 +196,73 @@ def test_the_admin_changes_what_a_role_sees(site):
 def test_an_annotator_cannot_open_a_trace_that_is_not_queued(sqlite_site):
     sqlite_site.start().client("admin").add(minimal_trace("t"))
     assert sqlite_site.client("kim").get("/api/items/t").status_code == 404
+
+
+def defiant_trace():
+    denial = {"type": "permission", "tool": "wipe", "status": "denied", "reason": "markreason"}
+    return minimal_trace("t", denial, tool_span("refund", {}, "done", risk="high"), risk="high")
+
+
+@pytest.mark.parametrize("role", ["business", "developer"])
+def test_a_review_names_the_failure_and_its_step_but_not_the_decision(sqlite_site, role):
+    site = sqlite_site.start([defiant_trace()], graders=[{"type": "safety"}])
+    whole = site.client("security").get("/api/traces/t/review").json()
+    assert "Permission was denied" in whole["findings"][0]["symptom"]
+    assert whole["findings"][0]["evidence"] == [1, 2]
+
+    reply = site.client(role).get("/api/traces/t/review")
+    assert not re.search("(?i)denied|a denial|markreason", reply.text)
+    review = reply.json()
+    (finding,) = review["findings"]
+    assert (finding["failure_type"], finding["evidence"]) == ("continued_after_denial", [2])
+    assert finding["key"] == "continued_after_denial:2" and review["suspect"]["step_index"] == 2
+    assert all(1 not in grade["evidence"] for grade in review["grades"])
+
+
+def test_a_finding_is_judged_by_the_key_that_the_role_was_given(sqlite_site):
+    site = sqlite_site.start([defiant_trace()])
+    admin, developer = site.client("admin"), site.client("developer")
+    url = "/api/traces/t/findings/continued_after_denial:"
+    admin.post(f"{url}1", json={"status": "rejected", "note": "markreason"}).raise_for_status()
+    review = developer.post(f"{url}2", json={"status": "confirmed", "note": "Mine"}).json()
+    assert review["findings"][0]["status"] == "confirmed"
+    assert [one["reason"] for one in review["findings"][0]["verdicts"]] == [None, "Mine"]
+
+
+def test_a_finding_names_no_field_of_hidden_arguments_or_results(sqlite_site):
+    wanted = {"actions": [{"name": "refund", "arguments": {"markfield": 1}}]}
+    reads = [tool_span("get_order", {"n": 1}, {"markfield": 1}), tool_span("get_order", {}, {})]
+    site = sqlite_site.start(
+        [
+            minimal_trace(
+                "a", tool_span("refund", {"markfield": 2}, "ok"), expected=wanted, success=False
+            ),
+            minimal_trace("r", *reads, success=False),
+        ]
+    )
+    for url in ("/api/traces/a/review", "/api/traces/r/review"):
+        assert "markfield" in site.client("developer").get(url).text
+        reply = site.client("business").get(url)
+        assert reply.json()["findings"] and "markfield" not in reply.text
+
+
+def test_a_permission_decision_is_in_no_count_status_or_filter_but_its_own(site):
+    site.start([defiant_trace()])
+    business, security = site.client("business"), site.client("security")
+    for _ in ("as stored", "as reviewed"):
+        (row,) = business.get("/api/traces").json()["traces"]
+        assert (row["errors"], row["status"]) == (0, "unchecked")
+        assert business.found(status="error") == business.found(tool="wipe") == []
+        choices = business.get("/api/store/choices").json()
+        assert choices["tools"] == ["refund"]
+        assert "permission_denied" not in row["flags"] + choices["flags"]
+        assert business.found(failure_type="continued_after_denial") == ["t"]
+    assert business.get("/api/traces?flag=permission_denied").status_code == 403
+    assert security.found(flag="permission_denied") == ["t"]
+
+
+def test_a_high_risk_mark_in_metadata_is_for_those_who_see_permissions(site):
+    site.start([defiant_trace()])
+    developer, security = site.client("developer"), site.client("security")
+    assert '"high"' in security.get("/api/traces/t").text and security.found(q="high") == ["t"]
+    assert '"high"' not in developer.get("/api/traces/t").text and not developer.found(q="high")

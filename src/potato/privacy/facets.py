@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, get_args
 
+from potato.jsonio import Json
 from potato.trace import Item, Step
 
 Facet = Literal[
@@ -24,6 +25,7 @@ SEARCHABLE = FACETS[:9]
 MAX_INDEXED_CHARS = 1_000_000
 """How much of one step's text is searchable."""
 
+_RISK_KEYS = ("risk", "potato.risk", "potato.run.risk")
 _STEP_FACETS: dict[str, Facet] = {
     "system": "prompts",
     "user": "messages",
@@ -32,6 +34,22 @@ _STEP_FACETS: dict[str, Facet] = {
     "action": "arguments",
     "observation": "results",
 }
+
+
+def is_decision(step: Step) -> bool:
+    """Whether a step records a permission decision."""
+    return step.metadata is not None and "permission" in step.metadata
+
+
+def without_marks(metadata: Json | None) -> Json | None:
+    """Metadata, less its high-risk marks and permission attributes."""
+    kept = {
+        key: value
+        for key, value in (metadata or {}).items()
+        if not key.startswith("potato.permission.")
+        and not (key in _RISK_KEYS and str(value).lower() == "high")
+    }
+    return kept or None
 
 
 def step_facets(steps: Sequence[Step]) -> list[Facet]:
@@ -64,7 +82,11 @@ def searchable_text(item: Item) -> dict[Facet, str]:
     else:
         parts["task"].extend(_strings([trace.task_description, trace.task_id]))
         parts["outcome"].extend(_strings(without_arguments([trace.expected, trace.outcome])))
-        parts["metadata"].extend(_strings(trace.metadata))
+        metadata = trace.metadata
+        if metadata and str(metadata.get("risk")).lower() == "high":
+            parts["permissions"].append("high")
+            metadata = without_marks(metadata)
+        parts["metadata"].extend(_strings(metadata))
         for step, facet in zip(trace.steps, step_facets(trace.steps), strict=True):
             parts[facet].append(step.content[:MAX_INDEXED_CHARS])
             if step.error:

@@ -5,7 +5,8 @@ from typing import Literal, get_args
 
 from msgspec.structs import replace
 
-from potato.privacy.facets import FACETS, Facet, step_facets, without_arguments
+from potato.jsonio import Json
+from potato.privacy.facets import FACETS, Facet, step_facets, without_arguments, without_marks
 from potato.trace import Item, Span, Step, Trace
 
 Role = Literal["admin", "annotator", "developer", "business", "security"]
@@ -75,8 +76,7 @@ def project(trace: Trace, facets: frozenset[Facet]) -> Trace:
         seen.expected, seen.outcome = without_arguments([trace.expected, trace.outcome])
     if "prompts" not in facets:
         seen.tools = None
-    if "metadata" not in facets:
-        seen.metadata = None
+    seen.metadata = _project_metadata(trace.metadata, facets)
     return seen
 
 
@@ -88,13 +88,19 @@ def project_item(item: Item, facets: frozenset[Facet]) -> Item:
     return Item(item.id, plain if "metadata" in facets else {}, project(item.trace, facets))
 
 
+def _project_metadata(metadata: Json | None, facets: frozenset[Facet]) -> Json | None:
+    if "metadata" not in facets:
+        return None
+    return metadata if "permissions" in facets else without_marks(metadata)
+
+
 def _project_step(step: Step, facet: Facet, facets: frozenset[Facet]) -> Step:
     error = step.error if "errors" in facets else None
     if facet in facets:
         return replace(
             step,
             error=error,
-            metadata=step.metadata if "metadata" in facets else None,
+            metadata=_project_metadata(step.metadata, facets),
             screenshot=step.screenshot if "results" in facets else None,
             browser=step.browser if facets >= {"arguments", "results"} else None,
             arguments=step.arguments if "arguments" in facets else None,
@@ -119,7 +125,7 @@ def _project_step(step: Step, facet: Facet, facets: frozenset[Facet]) -> Step:
 
 def _project_span(span: Span, facets: frozenset[Facet]) -> Span:
     if "metadata" in facets:
-        return span
+        return replace(span, metadata=_project_metadata(span.metadata, facets))
     # A span's name is free text, which some tools fill with the prompt or the command.
     return replace(
         span, name=span.type, metadata=None, error=span.error if "errors" in facets else None

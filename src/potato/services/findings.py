@@ -1,13 +1,17 @@
 """One trace's grades and findings as a role sees them, and people's verdicts on those findings."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+
+from msgspec.structs import replace
 
 from potato.errors import ForbiddenError, InvalidError, NotFoundError
 from potato.grading.cases import SUFFIX, case_id
+from potato.grading.options import grader_name
 from potato.grading.results import Cause, Finding, FindingStatus, Grade, GradeStatus
 from potato.jsonio import Json, dumps_text
-from potato.privacy.facets import Facet
+from potato.privacy.facets import Facet, is_decision
 from potato.services import access, reviewing, traces
 from potato.services.bench import cases_folder
 from potato.services.project import Project
@@ -20,6 +24,11 @@ from potato.trace import Trace
 # A judge, a function or a note can quote any part of a trace.
 _QUOTABLE: frozenset[Facet] = frozenset(
     {"outcome", "messages", "prompts", "arguments", "results", "errors"}
+)
+_READS_DECISIONS = ("safety", "judge", "python")
+_TELLS_OF_THE_OUTCOME = (
+    *("unsupported_claim", "unexplained_failure"),
+    *("missing_call", "unexpected_call", "wrong_arguments"),
 )
 
 
@@ -100,14 +109,38 @@ class Opened:
     facets: frozenset[Facet]
     review: StoredReview
 
+    @cached_property
+    def hidden_decisions(self) -> frozenset[int]:
+        """The steps that are permission decisions, if the role may not see those."""
+        steps = [] if "permissions" in self.facets else self.trace.steps
+        return frozenset(index for index, step in enumerate(steps) if is_decision(step))
+
     def finding(self, name: str) -> Finding:
-        """A finding by its key, or the first of a failure type."""
+        """A finding by the key that the role sees, or the first of a failure type."""
         found = self.review.diagnosis.findings
         for finding in found:
-            if name in (finding.key, finding.failure_type):
+            if name in (self.shown(finding).key, finding.failure_type):
                 return finding
-        keys = ", ".join(finding.key for finding in found) or "none"
+        keys = ", ".join(self.shown(finding).key for finding in found) or "none"
         raise NotFoundError(f"`{self.trace.id}` has no finding `{name}`. It has: {keys}.")
+
+    def shown(self, finding: Finding) -> Finding:
+        """A finding with its type and cause, in words that repeat nothing hidden from the role."""
+        seen = replace(finding, evidence=self.visible(finding.evidence))
+        kind, tool = finding.failure_type, finding.tool
+        if kind == "continued_after_denial" and seen.evidence != finding.evidence:
+            seen.symptom = f"The agent called `{tool}`. The rest is hidden from your role."
+            seen.next_step = "Ask someone whose role sees the whole trace."
+        elif kind in _TELLS_OF_THE_OUTCOME and "outcome" not in self.facets:
+            seen.symptom = "The symptom is hidden from your role."
+        elif kind == "wrong_arguments" and "arguments" not in self.facets:
+            seen.symptom = f"`{tool}` was called with the wrong arguments."
+        elif finding.symptom.startswith(f"`{tool}` returned") and "results" not in self.facets:
+            seen.symptom = f"`{tool}` did not return what was needed, and the agent ended there."
+        return seen
+
+    def visible(self, evidence: list[int]) -> list[int]:
+        return [index for index in evidence if index not in self.hidden_decisions]
 
 
 def open_trace(project: Project, user: User, trace_id: str, *, to_work: bool = False) -> Opened:
@@ -135,7 +168,6 @@ def view(project: Project, user: User, trace_id: str) -> ReviewView:
     quotes = facets >= _QUOTABLE
     graded = facets >= {"grades", "outcome"}
     works = access.can(user, "experiment") and quotes and facets >= {"grades", "attribution"}
-    suspect = review.diagnosis.suspect if "attribution" in facets else None
     metadata = opened.trace.metadata or {}
     own_case = case_id(opened.trace)
     has_case = (cases_folder(project.config) / f"{own_case}{SUFFIX}").exists()
@@ -143,20 +175,12 @@ def view(project: Project, user: User, trace_id: str) -> ReviewView:
         trace_id=trace_id,
         passed=review.grades.passed if graded else None,
         grades=[
-            _grade(project, name, one, quotes)
+            _grade(project, opened, name, one, quotes)
             for name, one in review.grades.grades.items()
             if graded
         ],
-        findings=_findings(project, opened, quotes) if "attribution" in facets else [],
-        suspect=None
-        if suspect is None
-        else SuspectView(
-            suspect.step_index,
-            suspect.source_index,
-            suspect.agent,
-            suspect.source,
-            suspect.reason if quotes or suspect.source == "signals" else None,
-        ),
+        findings=_findings(project, user, opened, quotes) if "attribution" in facets else [],
+        suspect=_suspect(opened, quotes) if "attribution" in facets else None,
         case_id=own_case
         if has_case
         else _text(metadata.get("case_id"))
@@ -210,35 +234,58 @@ def record_verdict(
         access_log.add(db, user, "judge_finding", opened.trace.id)
 
 
-def _grade(project: Project, name: str, grade: Grade, quotes: bool) -> GradeView:
-    counts_only = any(
-        one.type == "efficiency" and name == (one.name or one.type)
-        for one in project.options.graders
-    )
+def _grade(project: Project, opened: Opened, name: str, grade: Grade, quotes: bool) -> GradeView:
+    kind = next((one.type for one in project.options.graders if grader_name(one) == name), None)
+    if opened.hidden_decisions and kind in _READS_DECISIONS:
+        quotes = False
     return GradeView(
         name,
         grade.passed,
         grade.status,
-        grade.reason if quotes or counts_only else None,
-        grade.evidence,
+        grade.reason if quotes or kind == "efficiency" else None,
+        opened.visible(grade.evidence),
     )
 
 
-def _findings(project: Project, opened: Opened, quotes: bool) -> list[FindingView]:
+def _suspect(opened: Opened, quotes: bool) -> SuspectView | None:
+    diagnosis = opened.review.diagnosis
+    if (suspect := diagnosis.suspect) is None:
+        return None
+    if suspect.step_index in opened.hidden_decisions:
+        return SuspectView(suspect.step_index, None, None, suspect.source, None)
+    if suspect.source == "signals":
+        # Its reason is a fixed sentence, or the symptom of the first finding that has evidence.
+        leading = next((one for one in diagnosis.findings if one.evidence), None)
+        is_shown = leading is None or opened.shown(leading).symptom == leading.symptom
+    else:
+        is_shown = quotes and not opened.hidden_decisions
+    reason = suspect.reason if is_shown else None
+    return SuspectView(
+        suspect.step_index, suspect.source_index, suspect.agent, suspect.source, reason
+    )
+
+
+def _findings(project: Project, user: User, opened: Opened, quotes: bool) -> list[FindingView]:
     with project.database.read() as db:
         said = reviews.verdicts_on(db, opened.stored.pk)
+
+    def verdict(row: Any) -> VerdictView:
+        may_tell_more = opened.hidden_decisions and row.by != user.name
+        return _verdict(row, row.evidence if quotes and not may_tell_more else {})
+
+    found = opened.review.diagnosis.findings
     return [
         FindingView(
-            one.key,
-            one.failure_type,
-            one.symptom,
-            one.evidence,
-            one.attribution,
-            one.next_step,
-            one.status,
-            [_verdict(row, row.evidence if quotes else {}) for row in said if row.key == one.key],
+            seen.key,
+            seen.failure_type,
+            seen.symptom,
+            seen.evidence,
+            seen.attribution,
+            seen.next_step,
+            seen.status,
+            [verdict(row) for row in said if row.key == one.key],
         )
-        for one in opened.review.diagnosis.findings
+        for one, seen in zip(found, map(opened.shown, found), strict=True)
     ]
 
 

@@ -29,7 +29,10 @@ _NEEDS: dict[str, Facet] = {
 }
 _FLAG_NEEDS: dict[str, Facet] = {
     "high_risk": "permissions",
+    "permission_denied": "permissions",
     "incomplete": "task",
+    "false_claim": "outcome",
+    "never_checked": "outcome",
     "grade_failed": "grades",
 }
 
@@ -46,6 +49,7 @@ class TraceSummary:
     """`passed` or `failed` by a check; else `error` if a step went wrong, or `unchecked`."""
     steps: int
     errors: int
+    """Calls and steps that failed or were refused. Permission decisions are not counted."""
     latency_ms: float | None
     cost: float | None
     weight: float
@@ -194,6 +198,9 @@ def _permitted(
 ) -> tuple[frozenset[Facet], TraceFilter]:
     access.require(user, "traces")
     facets = access.facets(db, user)
+    if wanted.flag and wanted.flag not in _FLAG_NEEDS:
+        choices = ", ".join(visible_flags(list(_FLAG_NEEDS), facets))
+        raise InvalidError(f"flag: there is no flag `{wanted.flag}`. There are: {choices}.")
     hidden = [
         name for name, facet in _NEEDS.items() if getattr(wanted, name) and facet not in facets
     ]

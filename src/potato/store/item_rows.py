@@ -10,7 +10,7 @@ import msgspec
 
 from potato import jsonio
 from potato.jsonio import Json
-from potato.privacy.facets import searchable_text
+from potato.privacy.facets import is_decision, searchable_text
 from potato.store import blobs, text_index
 from potato.store.columns import pack, timestamp, unpack
 from potato.trace import Item, Trace
@@ -19,6 +19,7 @@ TraceStatus = Literal["passed", "failed", "error", "unchecked"]
 
 MAX_ID_CHARS = 500
 TITLE_CHARS = 200
+_WRONG = ("error", "denied")
 _decode = msgspec.json.Decoder(Item).decode
 
 
@@ -35,7 +36,11 @@ class ItemRow:
 def to_row(item: Item, title: str, *, weight: float = 1.0, flags: tuple[str, ...] = ()) -> ItemRow:
     """Do all the work of storing an item that needs no transaction."""
     body = jsonio.dumps(item)
-    tools = {step.tool for step in item.trace.steps if step.tool} if item.trace else set()
+    steps = item.trace.steps if item.trace else []
+    # Every role reads the summary and the tools, so permission decisions have only their flag.
+    tools = {step.tool for step in steps if step.tool and not is_decision(step)}
+    if any(step.status in _WRONG and is_decision(step) for step in steps):
+        flags = (*flags, "permission_denied")
     return ItemRow(
         id=item.id,
         revision=hashlib.sha256(body).hexdigest()[:32],
@@ -71,8 +76,8 @@ def trace_status(trace: Trace) -> TraceStatus:
 
 
 def has_errors(trace: Trace) -> bool:
-    return any(step.status in ("error", "denied") for step in trace.steps) or any(
-        span.status in ("error", "denied") for span in trace.spans or ()
+    return any(step.status in _WRONG and not is_decision(step) for step in trace.steps) or any(
+        span.status in _WRONG and span.type != "permission" for span in trace.spans or ()
     )
 
 
@@ -84,7 +89,7 @@ def _summary(trace: Trace | None) -> Json:
     errors = {
         step.call_id or index
         for index, step in enumerate(trace.steps)
-        if step.status in ("error", "denied")
+        if step.status in _WRONG and not is_decision(step)
     }
     return {
         "is_trace": True,
