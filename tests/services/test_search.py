@@ -123,3 +123,31 @@ def test_deleting_removes_the_index_entries_and_unshared_blobs(site):
     assert (client.found(q="zebra"), len(list(blobs.rglob("*.png")))) == ([], 1)
     client.post("/api/store/delete", json={"trace_ids": ["b"]}).raise_for_status()
     assert (client.found(), list(blobs.rglob("*.png"))) == ([], [])
+
+
+def test_an_unknown_flag_is_refused_with_the_choices_that_the_role_has(sqlite_site):
+    reply = sqlite_site.start().client("business").get("/api/traces?flag=bogus")
+    assert reply.status_code == 422
+    assert "false_claim" in reply.text and "high_risk" not in reply.text
+
+
+def test_a_mistyped_filter_selects_nothing(sqlite_site):
+    admin = sqlite_site.start().client("admin")
+    admin.add(minimal_trace("a"), minimal_trace("b"))
+    replies = [
+        *(admin.get(f"/api/{path}?taskid=x") for path in ("traces", "store/count", "store/export")),
+        admin.post("/api/store/queue?taskid=x", json={}),
+    ]
+    assert all("Did you mean `task_id`?" in reply.text for reply in replies)
+    replies += [
+        admin.get("/api/traces?tool=a&tool=b"),
+        admin.get("/api/attributions?version=v2"),
+        admin.get("/api/access-log?user=kim"),
+        admin.post("/api/store/queue", json={"ids": ["a"]}),
+        admin.post("/api/store/queue?task_id=", json={}),
+        admin.post("/api/store/queue?task_id=x", json={"trace_ids": ["a"]}),
+        admin.post("/api/store/delete?task_id=x", json={"trace_ids": ["a"]}),
+    ]
+    assert [reply.status_code for reply in replies] == [422] * len(replies)
+    assert [row["queued"] for row in admin.get("/api/traces").json()["traces"]] == [False, False]
+    assert sqlite_site.anonymous().get("/api/traces?taskid=x").status_code == 401

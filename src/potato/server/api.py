@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.dependencies.models import Dependant
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict
@@ -13,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.convertors import Convertor, register_url_convertor
 
 from potato import jsonio
-from potato.errors import SignInError
+from potato.errors import InvalidError, SignInError, did_you_mean
 from potato.options import describe_fields
 from potato.server.desk import Desk
 from potato.server.lane import Lane
@@ -127,3 +128,23 @@ TheSite = Annotated[Site, Depends(_site)]
 TheProject = Annotated[Project, Depends(_project)]
 Visitor = Annotated[User | None, Depends(_visitor)]
 Caller = Annotated[User, Depends(_caller)]
+
+
+async def _refuse_stray_parameters(request: Request, _user: Caller) -> None:
+    given = request.query_params
+    known = _query_names(request.scope["route"].dependant) if given else []
+    for name in given:
+        if name not in known:
+            hint = did_you_mean(name, known) or f" There are: {', '.join(known) or 'none'}."
+            raise InvalidError(f"There is no parameter `{name[:100]}` here.{hint}")
+        if len(given.getlist(name)) > 1:
+            raise InvalidError(f"{name}: give it once.")
+
+
+def _query_names(dependant: Dependant) -> list[str]:
+    inherited = (name for one in dependant.dependencies for name in _query_names(one))
+    return [*inherited, *(parameter.alias for parameter in dependant.query_params)]
+
+
+STRICT_QUERY = [Depends(_refuse_stray_parameters)]
+"""The `dependencies` of a route where ignoring a mistyped filter would select too much."""

@@ -5,7 +5,7 @@ from fastapi import Query
 
 from potato.privacy.facets import FACETS, Facet
 from potato.privacy.roles import ROLES, Role
-from potato.server.api import Body, Caller, TheProject, api_router
+from potato.server.api import STRICT_QUERY, Body, Caller, TheProject, api_router
 from potato.services import access, admin
 
 router = api_router("admin")
@@ -86,7 +86,7 @@ def set_role_view(role: Role, body: RoleChange, project: TheProject, user: Calle
     return role_views(project, user)
 
 
-@router.get("/access-log")
+@router.get("/access-log", dependencies=STRICT_QUERY)
 def access_log(
     project: TheProject,
     user: Caller,

@@ -6,7 +6,7 @@ from typing import BinaryIO, Literal, cast
 from fastapi.responses import StreamingResponse
 
 from potato.export import export_format
-from potato.server.api import Caller, TheProject, api_router
+from potato.server.api import STRICT_QUERY, Caller, TheProject, api_router
 from potato.services import access, exports
 
 router = api_router("export")
@@ -15,7 +15,7 @@ _NOTES_SENT = 8
 """A proxy refuses a reply whose headers are long."""
 
 
-@router.get("/export", response_class=StreamingResponse)
+@router.get("/export", response_class=StreamingResponse, dependencies=STRICT_QUERY)
 def export(
     project: TheProject,
     user: Caller,

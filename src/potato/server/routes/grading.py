@@ -9,7 +9,7 @@ from potato.grading.comparison import Comparison
 from potato.grading.experiments import MAX_RUNS, MIN_RUNS
 from potato.grading.rates import VersionReport
 from potato.grading.results import FindingStatus
-from potato.server.api import Body, Caller, TheProject, api_router
+from potato.server.api import STRICT_QUERY, Body, Caller, TheProject, api_router
 from potato.services import findings, replays, versions
 
 router = api_router("grading")
@@ -106,7 +106,7 @@ def run_case(case_id: str, body: CaseRun, project: TheProject, user: Caller) -> 
     return replays.run_case(project, user, case_id, body.agent, body.tools)
 
 
-@router.get("/attributions")
+@router.get("/attributions", dependencies=STRICT_QUERY)
 def attributions(
     project: TheProject,
     user: Caller,
@@ -116,7 +116,7 @@ def attributions(
     return versions.attributions(project, user, agent_version or None)
 
 
-@router.get("/versions")
+@router.get("/versions", dependencies=STRICT_QUERY)
 def report(project: TheProject, user: Caller) -> dict[str, VersionReport]:
     """Rates for each version."""
     return versions.report(project, user)

@@ -1,12 +1,13 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from fastapi import Depends, Query, Response
+from fastapi import Depends, Query, Request, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
+from potato.errors import InvalidError
 from potato.export.tables import write_lines
-from potato.server.api import Body, Caller, Reply, TheProject, api_router
+from potato.server.api import STRICT_QUERY, Body, Caller, Reply, TheProject, api_router
 from potato.server.routes.export import download
 from potato.server.routes.items import StepIndex, image_response
 from potato.services import access, audit, media, search, trace_page, traces
@@ -39,11 +40,15 @@ Filter = Annotated[TraceFilter, Depends(_filter)]
 
 
 class Selection(Body):
+    model_config = ConfigDict(extra="forbid")
+
     trace_ids: Ids | None = None
     """Left out, it means every trace that the query's filter matches."""
 
 
 class Deletion(Body):
+    model_config = ConfigDict(extra="forbid")
+
     trace_ids: Ids
     with_labels: bool = False
 
@@ -53,7 +58,7 @@ class Count:
     count: int
 
 
-@router.get("/traces")
+@router.get("/traces", dependencies=STRICT_QUERY)
 def list_traces(
     project: TheProject,
     user: Caller,
@@ -81,7 +86,7 @@ def get_trace(trace_id: str, project: TheProject, user: Caller) -> Reply:
     return Reply({**to_record(seen.trace), **about})
 
 
-@router.delete("/traces/{trace_id:text}", status_code=204)
+@router.delete("/traces/{trace_id:text}", status_code=204, dependencies=STRICT_QUERY)
 def delete_trace(
     trace_id: str, project: TheProject, user: Caller, with_labels: bool = False
 ) -> None:
@@ -108,7 +113,7 @@ def image(trace_id: str, src: str, project: TheProject, user: Caller) -> Respons
     return image_response(media.find_image(project, Item(trace_id, trace=seen.trace), src))
 
 
-@router.get("/store/count")
+@router.get("/store/count", dependencies=STRICT_QUERY)
 def count(project: TheProject, user: Caller, wanted: Filter) -> Count:
     """How many traces match."""
     return Count(search.count_traces(project, user, wanted))
@@ -119,7 +124,7 @@ def choices(project: TheProject, user: Caller) -> search.FilterChoices:
     return search.filter_choices(project, user)
 
 
-@router.get("/store/export", response_class=StreamingResponse)
+@router.get("/store/export", response_class=StreamingResponse, dependencies=STRICT_QUERY)
 def export(project: TheProject, user: Caller, wanted: Filter) -> StreamingResponse:
     """Every matching trace, as the caller's role may see it."""
     access.require(user, "traces")
@@ -128,14 +133,22 @@ def export(project: TheProject, user: Caller, wanted: Filter) -> StreamingRespon
     return download(lambda file: write_lines(records, file), "traces.jsonl", "application/x-ndjson")
 
 
-@router.post("/store/queue")
-def send_to_queue(body: Selection, project: TheProject, user: Caller, wanted: Filter) -> Count:
+@router.post("/store/queue", dependencies=STRICT_QUERY)
+def send_to_queue(
+    request: Request, body: Selection, project: TheProject, user: Caller, wanted: Filter
+) -> Count:
     """Add traces to the labelling queue. Counts those that were not there yet."""
+    access.require(user, "queue")
+    for name, value in request.query_params.items():
+        if body.trace_ids is not None:
+            raise InvalidError("Give `trace_ids` or a filter, not both.")
+        if not value.strip():
+            raise InvalidError(f"{name}: is empty, and would match every trace.")
     selection = wanted if body.trace_ids is None else body.trace_ids
     return Count(traces.send_to_queue(project, user, selection))
 
 
-@router.post("/store/delete")
+@router.post("/store/delete", dependencies=STRICT_QUERY)
 def delete_many(body: Deletion, project: TheProject, user: Caller) -> Count:
     return Count(traces.delete_traces(project, user, body.trace_ids, with_labels=body.with_labels))
 
