@@ -138,3 +138,47 @@ def test_spans_whose_image_cannot_be_stored_are_asked_for_again(sqlite_site):
     blocker.unlink()
     assert client.post("/v1/traces", json=body).json() == {}
     assert client.found() == [trace_id(1)]
+
+
+@pytest.mark.parametrize(
+    "body", [{"foo": 1}, {"resourceLogs": [{}]}, {"resourceSpans": [{"spans": [root(1)]}]}]
+)
+def test_a_body_with_content_but_no_spans_gets_a_warning(sqlite_site, body):
+    client = sqlite_site.start().client("developer")
+    partial = client.post("/v1/traces", json=body).raise_for_status().json()["partialSuccess"]
+    assert partial["rejectedSpans"] == "0" and "scopeSpans" in partial["errorMessage"]
+
+
+def test_empty_requests_and_unknown_fields_get_no_warning(sqlite_site):
+    client = sqlite_site.start().client("developer")
+    for body in ({}, {"resourceSpans": []}, request(), request(root(1) | {"new": 1}) | {"new": 1}):
+        assert client.post("/v1/traces", json=body).json() == {}
+
+
+def test_a_malformed_id_time_or_list_is_reported_and_the_rest_is_kept(sqlite_site):
+    client = sqlite_site.start().client("developer")
+    faults = [
+        ({"traceId": "zz"}, "trace id"),
+        ({"spanId": "not hex"}, "span id"),
+        ({"parentSpanId": "zz"}, "parent id"),
+        ({"startTimeUnixNano": "soon"}, "start time"),
+        ({"endTimeUnixNano": "-5"}, "end time"),
+    ]
+    bodies = [(request(root(1), tool(2, 2) | fault), word) for fault, word in faults]
+    for batch in (3, {"scopeSpans": {"spans": []}}, {"scopeSpans": [{"spans": root(2)}]}):
+        bodies.append(({"resourceSpans": [batch]}, "must be"))
+    for body, word in bodies:
+        partial = client.post("/v1/traces", json=body).json()["partialSuccess"]
+        assert partial["rejectedSpans"] == "1" and word in partial["errorMessage"]
+    assert client.found() == [trace_id(1)]
+
+
+def test_short_and_base64_ids_and_unset_times_are_taken(sqlite_site):
+    client = sqlite_site.start().client("developer")
+    in_base64 = {"traceId": "AAAAAAAAAAAAAAAAAAAAAg==", "spanId": "AAAAAAAAAAE="}
+    unset = {"startTimeUnixNano": "0", "endTimeUnixNano": 0}
+    assert export(client, root(1) | {"traceId": "A1"}, root(2) | in_base64, root(3) | unset) == {}
+    # A file may have ids of any kind.
+    posted = client.post("/api/traces", json=request(root(4) | {"traceId": "run-4"}))
+    assert posted.json()["added"] == 1
+    assert client.found() == ["a1", trace_id(2), trace_id(3), "run-4"]

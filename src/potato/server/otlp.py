@@ -38,13 +38,14 @@ def decompressed(body: bytes, encoding: str) -> bytes:
 
 
 def success(media_type: str, rejected: int, message: str) -> Response:
+    """A message with nothing rejected is a warning."""
     if media_type != PROTOBUF:
         partial = {"rejectedSpans": str(rejected), "errorMessage": message}
-        return Reply({"partialSuccess": partial} if rejected else {})
+        return Reply({"partialSuccess": partial} if rejected or message else {})
     from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as service
 
     reply = service.ExportTraceServiceResponse()
-    if rejected:
+    if rejected or message:
         reply.partial_success.rejected_spans = rejected
         reply.partial_success.error_message = message
     return Response(reply.SerializeToString(), media_type=PROTOBUF)

@@ -7,12 +7,15 @@ from potato.services.ingest import Ingested
 from potato.services.project import Project
 from potato.store.accounts import User
 from potato.trace_converter import read_bytes
-from potato.trace_converter.otlp import split_request
+from potato.trace_converter.otlp import holds_something_else, split_request
 
 _PROBLEMS_TOLD = 100
+_NO_SPANS = "no spans were found. They belong in `resourceSpans[].scopeSpans[].spans[]`."
 
 
-def receive_otlp(project: Project, user: User, body: bytes, *, protobuf: bool) -> Ingested:
+def receive_otlp(
+    project: Project, user: User, body: bytes, *, protobuf: bool, strict: bool = True
+) -> Ingested:
     """Store an OTLP request. `rejected` counts spans, and one bad span does not sink the rest."""
     access.require(user, "ingest")
     result = Ingested()
@@ -21,7 +24,11 @@ def receive_otlp(project: Project, user: User, body: bytes, *, protobuf: bool) -
 
         flat = split_protobuf(body, lambda problem: result.reject(*problem))
     else:
-        flat = split_request(_json_object(body), lambda problem: result.reject(*problem))
+        request = _json_object(body)
+        flat = split_request(request, lambda problem: result.reject(*problem), strict=strict)
+        if not (flat or result.rejected) and holds_something_else(request):
+            # OTLP has unknown fields ignored, and so this is only a warning.
+            result.reject("request", _NO_SPANS, count=0)
     spans.add_spans(project, flat, result)
     return result
 
@@ -31,7 +38,7 @@ def receive_traces(project: Project, user: User, body: bytes, format: str | None
     access.require(user, "ingest")
     if _is_otlp(body):
         # Spans join those that came before, where whole traces would replace them.
-        return receive_otlp(project, user, body, protobuf=False)
+        return receive_otlp(project, user, body, protobuf=False, strict=False)
     result = Ingested()
     traces = read_bytes(body, "body", format, lambda problem: result.reject(*problem))
     ingest.add_traces(

@@ -7,7 +7,7 @@ the resource's merged in, `events` (`name`, `attributes`) and `dropped_attribute
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from potato.errors import InputError
@@ -15,7 +15,7 @@ from potato.jsonio import Json, dumps
 from potato.trace import Trace
 from potato.trace.times import to_ns
 from potato.trace_converter.formats.otel_vocabulary import read_node, read_run_facts
-from potato.trace_converter.problems import OnProblem, each_converted, raise_problem
+from potato.trace_converter.problems import OnProblem, Problem, each_converted, raise_problem
 from potato.trace_converter.spantree import tree_trace
 from potato.trace_converter.values import (
     as_dict,
@@ -29,22 +29,40 @@ from potato.trace_converter.values import (
 )
 
 _HEX = re.compile(r"[0-9a-fA-F]+")
+_UUID_OR_BASE64 = re.compile(r"[0-9a-fA-F-]{36}|[\w+/-]+==?")
 _BASE64_LENGTHS = {32: 24, 16: 12}
 _SCOPE_KEYS = ("scopeSpans", "instrumentationLibrarySpans", "scope_spans")
 BATCH_KEYS = ("resourceSpans", "batches", "resource_spans")
 
 
 def split_request(
-    request: Json, on_problem: OnProblem | None = None, place: str = "request"
+    request: Json,
+    on_problem: OnProblem | None = None,
+    place: str = "request",
+    *,
+    strict: bool = False,
 ) -> list[Json]:
-    """The flat spans of an OTLP/JSON request. A bad span goes to `on_problem`, or raises."""
+    """The flat spans of an OTLP/JSON request. A bad span goes to `on_problem`, or raises.
+
+    `strict` is for the protocol itself: a file's ids may be any text, and its times unreadable.
+    """
     batches = first(request, *BATCH_KEYS)
     if not isinstance(batches, list | None):
         raise InputError("`resourceSpans` must be a list.")
-    parts = (
-        (f"{place} (span {count})", pair) for count, pair in enumerate(_spans(batches or []), 1)
-    )
-    return list(each_converted(parts, lambda pair: flat_span(*pair), on_problem or raise_problem))
+    report = on_problem or raise_problem
+    found = _spans(batches, lambda reason: report(Problem(place, reason)))
+    parts = ((f"{place} (span {count})", pair) for count, pair in enumerate(found, 1))
+    return list(each_converted(parts, lambda pair: flat_span(pair[0], pair[1], strict), report))
+
+
+def holds_something_else(request: Json) -> bool:
+    """Whether a request that gave no spans has content where OTLP has no place for it."""
+    levels, known_keys = [request], {"resource", "scope", "instrumentationLibrary", "schemaUrl"}
+    for keys in (BATCH_KEYS, _SCOPE_KEYS, ("spans",)):
+        if any(level.keys().isdisjoint(keys) and level.keys() - known_keys for level in levels):
+            return True
+        levels = [inner for level in levels for inner in dicts(first(level, *keys))]
+    return False
 
 
 def build_trace(spans: list[Json]) -> Trace:
@@ -68,21 +86,30 @@ def _completeness(span: Json) -> tuple[int, int, bytes]:
     return span.get("end_ns", 0), len(text), text
 
 
-def _spans(batches: list[Any]) -> Iterator[tuple[Any, Json]]:
-    for batch in dicts(batches):
+def _spans(batches: Any, refuse: Callable[[str], object]) -> Iterator[tuple[Any, Json]]:
+    def objects(value: Any, name: str) -> list[Json]:
+        found = dicts(value)
+        if value and not (isinstance(value, list) and len(found) == len(value)):
+            refuse(f"`{name}` must be a list of objects.")
+        return found
+
+    for batch in objects(batches, "resourceSpans"):
         resource = attribute_map(dig(batch, "resource", "attributes"))
-        for scope in dicts(first(batch, *_SCOPE_KEYS)):
-            for span in as_list(scope.get("spans")):
+        for scope in objects(first(batch, *_SCOPE_KEYS), "scopeSpans"):
+            if (spans := scope.get("spans")) and not isinstance(spans, list):
+                refuse("`spans` must be a list of objects.")
+            for span in as_list(spans):
                 yield span, resource
 
 
-def flat_span(span: Any, resource: Json | None = None) -> Json:
+def flat_span(span: Any, resource: Json | None = None, strict: bool = False) -> Json:
     """One span, from OTLP, an SDK's own JSON, Jaeger or a table's row."""
     if not isinstance(span, dict):
         raise InputError("a span must be an object.")
     ids = {**span, **span["context"]} if isinstance(span.get("context"), dict) else span
-    trace_id = _hex_id(first(ids, "traceId", "trace_id", "traceID", "context.trace_id"), 32)
-    span_id = _hex_id(first(ids, "spanId", "span_id", "spanID", "context.span_id"), 16)
+    trace_id = first(ids, "traceId", "trace_id", "traceID", "context.trace_id")
+    span_id = first(ids, "spanId", "span_id", "spanID", "context.span_id")
+    trace_id, span_id = _hex_id(trace_id, 32, "trace", strict), _hex_id(span_id, 16, "span", strict)
     if not (trace_id and span_id):
         raise InputError(f"the span has no valid {'span' if trace_id else 'trace'} id.")
     if resource is None:
@@ -102,13 +129,17 @@ def flat_span(span: Any, resource: Json | None = None) -> Json:
     end = span_time(
         first(span, "endTimeUnixNano", "end_time", "endTime", "end_time_nano", "end_time_unix_nano")
     )
+    if strict and not (start and end):
+        for name, read in (("start", start), ("end", end)):
+            if not read and span.get(f"{name}TimeUnixNano") not in (None, "", 0, "0"):
+                raise InputError(f"its {name} time is not a count of nanoseconds since 1970.")
     if end is None and start and (microseconds := number(span.get("duration"))) is not None:
         end = start + int(microseconds * 1000)
     status = span.get("status")
     flat = {
         "trace_id": trace_id,
         "span_id": span_id,
-        "parent_id": _hex_id(_parent(span), 16),
+        "parent_id": _hex_id(_parent(span), 16, "parent", strict),
         "name": name_of(first(span, "name", "operationName")),
         "start_ns": start,
         "end_ns": end,
@@ -215,7 +246,7 @@ def span_time(value: Any) -> int | None:
     return to_ns(value) or (int(number(value) or 0) if 0 < (number(value) or 0) < 1e8 else None)
 
 
-def _hex_id(value: Any, digits: int) -> str | None:
+def _hex_id(value: Any, digits: int, whose: str, strict: bool) -> str | None:
     if type(value) is int:
         value = f"{value:0{digits}x}"
     if not isinstance(value, str):
@@ -225,4 +256,6 @@ def _hex_id(value: Any, digits: int) -> str | None:
         text = text.lower()
     elif len(text) == _BASE64_LENGTHS[digits] and text.endswith("="):
         text = base64.b64decode(text, altchars=b"-_").hex()
+    elif strict and text and not _UUID_OR_BASE64.fullmatch(text):
+        raise InputError(f"its {whose} id is not hexadecimal. Send {digits} hex digits.")
     return text if text.strip("0") else None
