@@ -61,3 +61,41 @@ def test_a_failure_to_send_or_to_serialise_never_reaches_the_agent():
     with recorder.run("task \ud800") as run:
         assert run.call(lambda value: value, value=cycle) is cycle
     assert len(record(recorder)) == 32
+
+
+def test_risk_and_consent_steer_sampling_and_flush_tells_whether_all_was_sent(tmp_path):
+    sampling = {"rate": 0, "by_risk": {"medium": 1}, "by_consent": {"refused": 0}}
+    with Server(write_project(tmp_path, sampling=sampling)) as server:
+        recorder = Recorder(server.url, token=server.token("agent", "developer"))
+        runs = {
+            "kept": {"risk": "medium"},
+            "low": {"risk": "low"},
+            "refused": {"risk": "medium", "consent": False},
+            "raised": {"risk": "low"},
+        }
+        for task, facts in runs.items():
+            with recorder.run(task, **facts) as run:
+                run.call(lookup, order=7)
+                if task == "raised":
+                    run.risk("high")
+        assert recorder.flush() is True and recorder.close() is True
+        rows = server.admin().get("/api/traces?order=oldest").json()["traces"]
+        assert [(row["task_description"], "high_risk" in row["flags"]) for row in rows] == [
+            ("kept", False),
+            ("raised", True),
+        ]
+        refused = Recorder(server.url, token="wrong")
+        with refused.run("task"):
+            pass
+        assert refused.close() is False
+
+
+def test_flush_reports_each_loss_once_even_if_it_came_earlier():
+    recorder = Recorder(f"http://127.0.0.1:{free_port()}", timeout_seconds=0.2)
+    with recorder.run("task"):
+        pass
+    recorder.provider.force_flush()
+    assert [recorder.flush(), recorder.flush(), recorder.close()] == [False, True, True]
+    with recorder.run("too late"):
+        pass
+    assert recorder.flush() is False

@@ -11,8 +11,9 @@ Spans are sent from another thread. A failure to send is logged, and never reach
 """
 
 import json
+import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -23,8 +24,8 @@ try:
     from opentelemetry.context import Context
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.resources import Resource
-    from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+    from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult
     from opentelemetry.sdk.trace.sampling import ALWAYS_ON
     from opentelemetry.trace import Span, StatusCode, Tracer, set_span_in_context
 except ImportError:
@@ -35,6 +36,7 @@ __all__ = ["Recorder", "Run", "ToolCall"]
 T = TypeVar("T")
 
 _QUEUE_SPANS = 20_000
+_log = logging.getLogger(__name__)
 
 
 class ToolCall:
@@ -121,6 +123,12 @@ class Run:
         if success is not None:
             self._root.set_attribute("potato.success", bool(success))
 
+    def risk(self, level: str) -> None:
+        """The run's risk, where it is learnt on the way. `high` stays, and keeps the trace."""
+        if str(self._shared.get("potato.run.risk")).lower() != "high":
+            self._shared["potato.run.risk"] = _text(level)
+            self._root.set_attribute("potato.run.risk", _text(level))
+
     def usage(self, *, input_tokens: int, output_tokens: int) -> None:
         """The run's token totals."""
         self._root.set_attribute("gen_ai.usage.input_tokens", input_tokens)
@@ -128,6 +136,49 @@ class Run:
 
     def _start(self, name: str, attributes: dict[str, Any]) -> Span:
         return self._tracer.start_span(name, self._context, attributes=self._shared | attributes)
+
+
+class _Ledger(SpanExporter):
+    """Keeps account of what an exporter fails to send, which the SDK only logs."""
+
+    def __init__(self, exporter: SpanExporter) -> None:
+        self._exporter = exporter
+        self.waiting: set[int] = set()
+        self.has_lost = False
+        self.is_closed = False
+
+    def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
+        result = SpanExportResult.FAILURE
+        try:
+            result = self._exporter.export(spans)
+        finally:
+            if result is not SpanExportResult.SUCCESS:
+                self.has_lost = True
+            self.waiting.difference_update([id(span) for span in spans])
+        return result
+
+    def shutdown(self) -> None:
+        self.is_closed = True
+        if self.waiting:
+            self.has_lost = True
+        self._exporter.shutdown()
+
+
+class _Batcher(BatchSpanProcessor):
+    """Drops a span itself when there is no room for it, so that the loss is known."""
+
+    def __init__(self, ledger: _Ledger) -> None:
+        super().__init__(ledger, max_queue_size=_QUEUE_SPANS, schedule_delay_millis=1000)
+        self._ledger = ledger
+
+    def on_end(self, span: ReadableSpan) -> None:
+        ledger = self._ledger
+        if not ledger.is_closed and len(ledger.waiting) < _QUEUE_SPANS:
+            ledger.waiting.add(id(span))
+            super().on_end(span)
+        elif not ledger.has_lost:
+            ledger.has_lost = True
+            _log.warning("Spans are being dropped: the recorder is closed, or its queue is full.")
 
 
 class Recorder:
@@ -154,9 +205,8 @@ class Recorder:
         # The server samples, since only it can wait to see whether a run fails.
         self.provider = TracerProvider(ALWAYS_ON, Resource.create({"service.name": agent_name}))
         """Give it to OpenTelemetry instrumentations, and their spans join the current run."""
-        self.provider.add_span_processor(
-            BatchSpanProcessor(exporter, max_queue_size=_QUEUE_SPANS, schedule_delay_millis=1000)
-        )
+        self._ledger = _Ledger(exporter)
+        self.provider.add_span_processor(_Batcher(self._ledger))
         self._tracer = self.provider.get_tracer("potato.recorder")
 
     @contextmanager
@@ -168,14 +218,20 @@ class Recorder:
         expected: Any = None,
         model: str | None = None,
         consent: bool | None = None,
+        risk: str | None = None,
     ) -> Iterator[Run]:
-        """Record the block as one trace. An exception marks it failed, and is raised again."""
+        """Record the block as one trace. An exception marks it failed, and is raised again.
+
+        `consent` is whether the user agreed to be recorded, for the server's `sampling.by_consent`.
+        `risk` is any word, for `sampling.by_risk`. A run whose risk is `high` is always kept.
+        """
         # Every span says what sampling needs to know, because the root is sent last.
         shared = _known(
             {
                 "potato.task_id": task_id,
                 "potato.agent_version": self._version,
                 "potato.consent": consent,
+                "potato.run.risk": None if risk is None else _text(risk),
             }
         )
         own = {
@@ -191,13 +247,22 @@ class Recorder:
         ) as root:
             yield Run(self._tracer, root, shared)
 
-    def flush(self) -> None:
-        """Wait for what has been recorded to be sent, or for sending to fail."""
-        self.provider.force_flush()
+    def flush(self) -> bool:
+        """Wait for sending. True if every span that ended since the last flush was sent."""
+        return self._finish(lambda: self._ledger.is_closed or self.provider.force_flush())
 
-    def close(self) -> None:
-        """Send what is left, and stop. This also happens when the program exits."""
-        self.provider.shutdown()
+    def close(self) -> bool:
+        """Flush, and stop. This also happens when the program exits."""
+        return self._finish(self.provider.shutdown)
+
+    def _finish(self, send: Callable[[], bool | None]) -> bool:
+        try:
+            finished = send() is not False
+        except Exception:  # Not even a fault in the SDK may break the agent.
+            _log.exception("Spans could not be sent.")
+            finished = False
+        has_lost, self._ledger.has_lost = self._ledger.has_lost, False
+        return finished and not has_lost
 
 
 def _known(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -73,3 +73,15 @@ def test_a_late_refusal_of_consent_takes_the_trace_out(site):
     export(client, tool(1, 2))
     export(client, root(1, consent="false"))
     assert client.found() == []
+
+
+def test_a_runs_risk_comes_from_its_spans(sqlite_site):
+    rules = {"rate": 0, "by_risk": {"Medium": 1}}
+    client = sqlite_site.start(sampling=rules).client("admin")
+    export(client, root(1, risk="medium"), root(2, **{"run.risk": "MEDIUM"}), root(3, risk="low"))
+    call, late = tool(4, 2), tool(5, 2)
+    call["attributes"].append({"key": "potato.risk", "value": {"stringValue": "medium"}})
+    late["attributes"].append({"key": "potato.run.risk", "value": {"stringValue": "high"}})
+    export(client, root(4), call, root(5, risk="low"), late)
+    assert client.found() == [trace_id(1), trace_id(2), trace_id(5)]
+    assert client.found(flag="high_risk") == [trace_id(5)]

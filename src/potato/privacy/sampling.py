@@ -77,7 +77,8 @@ def _rate(trace: Trace, options: SamplingOptions) -> float:
     version = trace.agent_version or ""
     matches = (rate for name, rate in options.by_version.items() if fnmatchcase(version, name))
     rate = options.by_version.get(version, next(matches, options.rate))
-    rate = options.by_risk.get(_risk(trace), rate)
+    risk = _risk(trace)
+    rate = next((one for name, one in options.by_risk.items() if name.lower() == risk), rate)
     return min(rate, options.by_consent.get(_consent(trace), 1.0))
 
 

@@ -105,6 +105,7 @@ _READ = {
     *(*_PROMPT, *_REPLY, *_ARGUMENTS, *_RESULT, *_TOKENS_IN, *_TOKENS_OUT, *_TYPE_KEYS),
     *(*_TOOL_NAME, *_CALL_ID, "gen_ai.system_instructions", "gen_ai.tool.definitions"),
     *("agent.thought", "potato.plan", "pydantic_ai.all_messages", "service.name"),
+    "potato.run.risk",
     *(key for keys in _RUN.values() for key in keys),
 }
 _READ_PREFIXES = (
@@ -124,6 +125,8 @@ def read_run_facts(spans: list[Json]) -> Json:
     for name in ("expected", "outcome", "success"):
         facts[name] = _json_text(facts[name])
     metadata = {name: first(attributes, *keys) for name, keys in _RUN_METADATA.items()}
+    if "potato.run.risk" in attributes or "potato.risk" in attributes:
+        metadata["risk"] = _run_risk(spans)
     metadata["scores"] = [
         event["attributes"]
         for span in spans
@@ -131,6 +134,20 @@ def read_run_facts(spans: list[Json]) -> Json:
         if event["name"] == "gen_ai.evaluation.result"
     ]
     return {**facts, "metadata": metadata}
+
+
+def _run_risk(spans: list[Json]) -> str | None:
+    """The first risk that is stated, unless any is `high`. A tool's `potato.risk` is its own."""
+    risks = []
+    for span in spans:
+        attributes = span.get("attributes", {})
+        risk = attributes.get("potato.run.risk")
+        if not risk and "potato.risk" in attributes:
+            is_call = _type(attributes, span.get("name", "")) == "tool"
+            risk = None if is_call else attributes["potato.risk"]
+        if risk:
+            risks.append(str(risk).lower())
+    return "high" if "high" in risks else next(iter(risks), None)
 
 
 def _json_text(value: Any) -> Any:
