@@ -56,3 +56,37 @@ def test_final_text_alone_is_told_what_it_supports(tmp_path):
     chat = {"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Ho"}]}
     done = potato("audit", write_lines(tmp_path / "chats.jsonl", [chat]))
     assert done.returncode == 1 and "response evaluation alone" in done.stdout
+
+
+def test_flat_prompts_and_responses_are_told_what_they_support(tmp_path):
+    rows = [{"id": name, "prompt": "Hi", "response": f"Ask {name}@example.org"} for name in "ab"]
+    (tmp_path / "data").mkdir()
+    file = write_lines(tmp_path / "data" / "flat.jsonl", rows)
+    table = tmp_path / "flat.csv"
+    table.write_text("id,prompt,Response\na,Hi,Ask a@example.org\nb,Hi,Ask b@example.org\n")
+    config = write_project(tmp_path, rows, item_properties={"id_key": "id", "text_key": "prompt"})
+    for source in (file, file.parent, table, config):
+        done = potato("audit", source, "--json")
+        audit = json.loads(done.stdout)
+        assert done.returncode == 1 and "error" not in done.stderr
+        assert audit["response_only"] and "response evaluation alone" in audit["note"]
+        assert audit["checks"]["redaction"]["offenders"] == ["a", "b"]
+    done = potato("audit", write_lines(tmp_path / "other.jsonl", [{"tool": "a", "output": "b"}]))
+    assert "no known log format" in done.stderr and "response evaluation" not in done.stdout
+
+
+def test_audit_counts_each_kind_once_and_names_the_place_but_not_the_value(tmp_path):
+    call = tool_span("lookup", {"id": 1}, "Call +1 415 555 2671")
+    traces = [
+        minimal_trace("one", call, **CHECKED),
+        minimal_trace("both", call, input="Write to kim@example.org", **CHECKED),
+    ]
+    file = write_lines(tmp_path / "runs.jsonl", traces)
+    check = json.loads(potato("audit", file, "--json").stdout)["checks"]["redaction"]
+    assert check["offenders"] == ["one", "both"]
+    assert check["reasons"] == {"holds: phone": 2, "holds: email": 1}
+    place = {"trace_id": "one", "step_index": 2, "field": "content", "kinds": ["phone"]}
+    assert check["places"][0] == place
+    text = potato("audit", file).stdout
+    assert "one, step 3, content: phone" in text and "both, task_description: email" in text
+    assert "kim@" not in text and "2671" not in text

@@ -1,11 +1,14 @@
 """Six checks of whether traces can support trajectory evaluation, naming those that fail each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+
+from msgspec.structs import asdict, replace
 
 from potato.privacy.options import RedactionOptions
 from potato.privacy.redactor import Redactor
-from potato.services import replays, search
+from potato.services import access, replays, responses, search
 from potato.services.project import Project
 from potato.store.accounts import User
 from potato.store.search import TraceFilter
@@ -15,6 +18,8 @@ RESPONSE_ONLY = (
     "These traces hold final text and no steps. They support response evaluation alone, "
     "not trajectory evaluation."
 )
+_TRACES_LOCATED = 1000
+"""Finding the places costs several more searches of a trace."""
 _QUESTIONS = {
     "ids": "Every trace has a stable trace_id and task_id",
     "tool_spans": "Every tool call has a name, arguments, a status and, if it failed, an error",
@@ -23,6 +28,17 @@ _QUESTIONS = {
     "sampling": "Sampling loses no failure, denial or high-risk action",
     "regression_links": "Traces can be found by version, and linked to regression cases",
 }
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where sensitive values were left. It names the record's own keys, never the data's."""
+
+    trace_id: str
+    step_index: int | None
+    field: str | None
+    """None where it takes several fields together to tell."""
+    kinds: list[str]
 
 
 @dataclass
@@ -34,11 +50,14 @@ class Check:
     reasons: dict[str, int] = field(default_factory=dict)
     """What is wrong, and with how many traces."""
     note: str | None = None
+    places: list[Place] = field(default_factory=list)
+    """For `redaction`, in its first 1,000 offenders."""
 
-    def fail(self, trace_id: str, reason: str | None) -> None:
-        if reason:
+    def fail(self, trace_id: str, *reasons: str | None) -> None:
+        if any(reasons):
             self.passed = False
             self.offenders.append(trace_id)
+        for reason in filter(None, reasons):
             self.reasons[reason] = self.reasons.get(reason, 0) + 1
 
 
@@ -63,7 +82,9 @@ def audit_traces(traces: Iterable[Trace], redaction: RedactionOptions | None = N
         checks["tool_spans"].fail(trace.id, _tool_fault(trace))
         checks["outcome"].fail(trace.id, _outcome_fault(trace))
         if kinds := redactor.leftovers(trace):
-            checks["redaction"].fail(trace.id, f"holds: {', '.join(kinds)}")
+            checks["redaction"].fail(trace.id, *(f"holds: {kind}" for kind in kinds))
+            if len(checks["redaction"].offenders) <= _TRACES_LOCATED:
+                checks["redaction"].places += _places(redactor, trace, kinds)
         if not trace.agent_version:
             checks["regression_links"].fail(trace.id, "no agent_version")
         seen.add(trace.id)
@@ -86,7 +107,9 @@ def audit_traces(traces: Iterable[Trace], redaction: RedactionOptions | None = N
 def audit_project(project: Project, user: User) -> Audit:
     """All six checks, on a project's store and its policies."""
     redaction = project.options.redaction if project.redacts else None
-    audit = audit_traces(search.walk_traces(project, user, TraceFilter()), redaction)
+    # Plain items are no part of the trace store, which is all that the other roles may read.
+    plain = responses.of_project(project) if access.can(user, "review") else ()
+    audit = audit_traces(chain(search.walk_traces(project, user, TraceFilter()), plain), redaction)
     if not project.redacts:
         audit.checks["redaction"].passed = False
         audit.checks["redaction"].note = "Add `redaction: {enabled: true}` to the config."
@@ -124,6 +147,33 @@ def _check_sampling(project: Project, user: User, check: Check) -> None:
         check.note = "Raise `sampling.window_seconds` above the longest pause in a run."
     elif options.rate < 1 and not options.high_risk_tools:
         check.note = "No tool is named in `sampling.high_risk_tools`."
+
+
+def _places(redactor: Redactor, trace: Trace, kinds: list[str]) -> list[Place]:
+    """Search each part alone. What a part shows only out of its context is not a leftover."""
+    empty = Trace(id="", steps=[])
+
+    def search_in(part: Trace) -> list[str]:
+        return [kind for kind in redactor.leftovers(part) if kind in kinds]
+
+    def in_step(index: int, step: Step) -> Iterator[Place]:
+        if not (whole := search_in(replace(empty, steps=[step]))):
+            return
+        placed: set[str] = set()
+        for name, value in asdict(step).items():
+            alone = replace(Step(step.type, ""), **{name: value})
+            if value and (found := search_in(replace(empty, steps=[alone]))):
+                placed.update(found)
+                yield Place(trace.id, index, name, found)
+        if rest := [kind for kind in whole if kind not in placed]:
+            yield Place(trace.id, index, None, rest)
+
+    places = [place for index, step in enumerate(trace.steps) for place in in_step(index, step)]
+    for name, value in asdict(trace).items():
+        if value and name != "steps" and (found := search_in(replace(empty, **{name: value}))):
+            places.append(Place(trace.id, None, name, found))
+    rest = sorted(set(kinds).difference(*(place.kinds for place in places)))
+    return places + ([Place(trace.id, None, None, rest)] if rest else [])
 
 
 def _id_fault(trace: Trace, seen: set[str]) -> str | None:
