@@ -1598,6 +1598,8 @@ export interface components {
             };
             /** Note */
             note?: string | null;
+            /** Places */
+            places?: components["schemas"]["Place"][];
         };
         /**
          * ChoiceLayout
@@ -3456,6 +3458,20 @@ export interface components {
             schemes: components["schemas"]["TurnRating"][];
         } & {
             [key: string]: unknown;
+        };
+        /**
+         * Place
+         * @description Where sensitive values were left. It names the record's own keys, never the data's.
+         */
+        Place: {
+            /** Trace Id */
+            trace_id: string;
+            /** Step Index */
+            step_index: number | null;
+            /** Field */
+            field: string | null;
+            /** Kinds */
+            kinds: string[];
         };
         /**
          * PreferenceScale

@@ -9,24 +9,22 @@ import { nameOf } from "../grading/names";
 import { flagName, STATUS_TONES, statusName } from "./badges";
 import { t } from "./strings";
 
-const NAMES = [
-  "q",
-  "task_id",
-  "agent_version",
-  "status",
-  "failure_type",
-  "tool",
-  "label",
-  "flag",
-  "since",
-  "until",
-] as const;
-
-type Name = (typeof NAMES)[number];
+type Name =
+  | "q"
+  | "task_id"
+  | "agent_version"
+  | "status"
+  | "failure_type"
+  | "tool"
+  | "label"
+  | "flag"
+  | "since"
+  | "until";
 export type Filter = Partial<Record<Name, string>>;
 
-export const filterOf = (query: URLSearchParams): Filter =>
-  Object.fromEntries(NAMES.flatMap((name) => (query.get(name) ? [[name, query.get(name)]] : [])));
+/** A name that has no control here is passed on too, for the server to apply or to refuse. */
+export const filterOf = (query: URLSearchParams, others: string[]): Filter =>
+  Object.fromEntries([...query].filter(([name, value]) => value && !others.includes(name)));
 
 const change = (name: Name, value: string) => setQuery({ [name]: value, cursor: null });
 

@@ -24,7 +24,7 @@ const QUESTIONS = {
 } as const;
 
 function CheckRow({ question, check }: { question: string; check: Api["Check"] }) {
-  const { passed, offenders = [], reasons = {} } = check;
+  const { passed, offenders = [], reasons = {}, places = [] } = check;
   const tone = passed === null ? "neutral" : passed ? "good" : "bad";
   return (
     <li class="health-check">
@@ -48,6 +48,15 @@ function CheckRow({ question, check }: { question: string; check: Api["Check"] }
               t("more", { n: offenders.length - OFFENDERS_SHOWN })}
           </span>
         )}
+        {places.slice(0, OFFENDERS_SHOWN).map(({ trace_id, step_index, field, kinds }) => {
+          const step = step_index !== null && `#${step_index + 1}`;
+          const where = [trace_id, step, field].filter(Boolean).join(" › ");
+          return (
+            <span key={where} class="muted fine mono">
+              {where}: {kinds.join(", ")}
+            </span>
+          );
+        })}
       </div>
     </li>
   );

@@ -2,6 +2,7 @@ import { Activity, Download } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { get, url } from "../../api/client";
 import type { Api } from "../../api/types";
+import { useApp } from "../../app/context";
 import { Link, navigate, usePlace } from "../../app/router";
 import { useLoad } from "../../state/useLoad";
 import { Badge } from "../../ui/Badge";
@@ -63,7 +64,7 @@ function columnsFor(rows: Row[]): Column<Row>[] {
 /** The trace store: filter it, open a trace, and act on a selection. */
 export function TracesPage() {
   const { query } = usePlace();
-  const filter = filterOf(query);
+  const filter = filterOf(query, ["cursor", useApp().session.url_argument]);
   const filterKey = JSON.stringify(filter);
   const cursor = query.get("cursor");
   const page = useLoad(

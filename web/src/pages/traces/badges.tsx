@@ -11,6 +11,7 @@ export const STATUS_TONES = {
 
 const FLAG_TONES = {
   high_risk: "warn",
+  permission_denied: "warn",
   incomplete: "warn",
   false_claim: "bad",
   never_checked: "neutral",
