@@ -1,9 +1,11 @@
 """Durable ingest beside Phoenix, and searching a large store. Exits 1 if a target is missed.
 
-uv run python benchmarks/trace_store.py [--traces 1000] [--large 100000] [--no-peer]
+uv run python benchmarks/trace_store.py [--traces 4000] [--large 100000] [--no-peer]
 
 Ingest is OTLP protobuf, 25 traces (525 spans) a request, with redaction on. The clock stops when
 every span can be found: for us by a text search, and for Phoenix by a count in its database.
+Each server is new, and has work for about ten seconds. Phoenix answers before it stores, so one
+sender keeps it busy. We answer after the commit, so we are measured with one sender and with four.
 """
 
 import argparse
@@ -15,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -28,6 +31,7 @@ from servers import OURS, Client, Server, bearer, free_port, p95, verdict
 SPANS_A_TRACE = 21
 TRACES_A_REQUEST = 25
 PHOENIX_TRACES = 100
+SENDERS = (1, 4)
 PHOENIX = [
     "arize-phoenix==20.26.1",
     "opentelemetry-sdk<1.46",
@@ -78,10 +82,14 @@ def requests(folder: Path, traces: int) -> list[bytes]:
     return encoded
 
 
-def spans_a_second(client: Client, bodies: list[bytes], stored: Callable[[], int]) -> float:
+def spans_a_second(clients: list[Client], bodies: list[bytes], stored: Callable[[], int]) -> float:
+    def send(sender: int) -> None:
+        for body in bodies[sender :: len(clients)]:
+            clients[sender].call("POST", "/v1/traces", body, Content_Type="application/x-protobuf")
+
     spans, began = len(bodies) * TRACES_A_REQUEST * SPANS_A_TRACE, time.perf_counter()
-    for body in bodies:
-        client.call("POST", "/v1/traces", body, Content_Type="application/x-protobuf")
+    with ThreadPoolExecutor(len(clients)) as senders:
+        list(senders.map(send, range(len(clients))))
     while stored() < spans:
         time.sleep(0.1)
     return spans / (time.perf_counter() - began)
@@ -93,14 +101,16 @@ def new_project(folder: Path, options: str = "") -> Path:
     return folder
 
 
-def our_ingest(root: Path, bodies: list[bytes], options: str = "") -> float:
-    folder = new_project(root / "ingest", f"redaction: {{enabled: true}}\n{options}")
+def our_ingest(root: Path, bodies: list[bytes], options: str = "", senders: int = 1) -> float:
+    folder = new_project(root / f"ingest-{senders}", f"redaction: {{enabled: true}}\n{options}")
     headers = bearer(folder)
     with Server.start(folder) as server:
-        client = Client(server.port, headers)
-        return spans_a_second(
-            client, bodies, lambda: client.get("/api/store/count?q=ref")["count"] * SPANS_A_TRACE
-        )
+        clients = [Client(server.port, headers) for _ in range(senders)]
+
+        def stored() -> int:
+            return int(clients[0].get("/api/store/count?q=ref")["count"] * SPANS_A_TRACE)
+
+        return spans_a_second(clients, bodies, stored)
 
 
 def phoenix_ingest(root: Path, bodies: list[bytes]) -> float:
@@ -122,7 +132,7 @@ def phoenix_ingest(root: Path, bodies: list[bytes]) -> float:
             return int(db.execute("SELECT count(*) FROM spans").fetchone()[0])
 
     with Server([python, "launch.py", "serve"], root, port, "/healthz", variables):
-        return spans_a_second(Client(port), bodies[: PHOENIX_TRACES // TRACES_A_REQUEST], stored)
+        return spans_a_second([Client(port)], bodies[: PHOENIX_TRACES // TRACES_A_REQUEST], stored)
 
 
 def search_times(
@@ -166,7 +176,7 @@ def searching(root: Path, traces: int, steps: int) -> list[bool]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--traces", type=int, default=1000, help="to ingest; 0 skips it")
+    parser.add_argument("--traces", type=int, default=4000, help="to ingest; 0 skips it")
     parser.add_argument("--large", type=int, default=100_000, help="to search; 0 skips it")
     parser.add_argument("--steps", type=int, default=20, help="tool calls in a searched trace")
     parser.add_argument("--no-peer", action="store_true")
@@ -176,12 +186,13 @@ def main() -> int:
         root = Path(name)
         if args.traces:
             bodies = requests(root, args.traces)
-            ours = our_ingest(root, bodies)
-            print(f"     We ingest {ours:,.0f} spans/s.")
-            if not args.no_peer:
-                theirs = phoenix_ingest(root, bodies)
-                facts = f"Phoenix: {theirs:,.0f} spans/s"
-                met.append(verdict("Ingest, times Phoenix's", facts, ours / theirs, least=40))
+            theirs = None if args.no_peer else phoenix_ingest(root, bodies)
+            for senders in SENDERS:
+                ours = our_ingest(root, bodies, senders=senders)
+                print(f"     We ingest {ours:,.0f} spans/s from {senders} at once.")
+                if theirs:
+                    facts = f"Phoenix: {theirs:,.0f} spans/s"
+                    met.append(verdict("Ingest, times Phoenix's", facts, ours / theirs, least=40))
         met += searching(root, args.large, args.steps) if args.large else []
     return 0 if all(met) else 1
 

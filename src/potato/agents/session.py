@@ -12,6 +12,7 @@ from potato.agents.calls import Call, call_key, calls_of
 from potato.agents.plan import Plan
 from potato.agents.runner import RunFailure
 from potato.jsonio import Json, dumps_text
+from potato.privacy.facets import is_decision
 from potato.privacy.redactor import Redactor
 from potato.trace import Step, Trace, Usage
 
@@ -157,8 +158,8 @@ class Session:
 
 
 def is_prompt(step: Step) -> bool:
-    """Permission decisions and failures are system steps too, but have a status."""
-    return step.type == "system" and step.status is None
+    """Failures and permission decisions are system steps too."""
+    return step.type == "system" and step.status is None and not is_decision(step)
 
 
 def _is_said(step: Step) -> bool:

@@ -31,7 +31,9 @@ from potato.store.schema import items
 
 Document = Mapping[Facet, str]
 
-_CJK = re.compile("([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af]+)")
+_CJK_CHAR = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af]"
+# `re` skips ahead to a first character, but not to a repeated one.
+_CJK = re.compile(f"({_CJK_CHAR}{_CJK_CHAR}*)")
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _TERM = re.compile(r'"([^"]+)"|(\S+)')
