@@ -61,7 +61,8 @@ def test_a_duplicate_id_is_reported_and_the_first_is_kept(site):
     write_lines(site.folder / "more.jsonl", [{"id": "i1", "task_description": "Other"}])
     site.start(plain_items(1) * 2, data_files=["items.jsonl", "more.jsonl"])
     problems = loading.stored_problems(site.project)
-    assert len(problems) == 2 and "items.jsonl:2: duplicate id `i1`" in problems[0]
+    assert len(problems) == 2 and "items.jsonl:2: `i1` is an exact copy" in problems[0]
+    assert "more.jsonl:1: duplicate id `i1`" in problems[1]
     assert "Task 1" in str(site.client("a").item("i1")["view"])
     assert "Other" in str(site.start(data_files=["more.jsonl"]).client("a").item("i1")["view"])
 

@@ -160,10 +160,14 @@ def _store(
     """Add or update a batch. Returns the changed items, and a message for each duplicate id."""
     stored = items.summaries(db, [entry.row.id for entry in batch])
     taken = {key: live[row.source_pk] for key, row in stored.items() if row.source_pk in live}
+    revisions = {key: stored[key].revision for key in taken}
     new, kept, changed, duplicates = [], [], [], []
     for entry in batch:
         row = entry.row
-        if row.id in taken:
+        if revisions.get(row.id) == row.revision:
+            first = taken[row.id]
+            duplicates.append(f"{entry.place}: `{row.id}` is an exact copy of one in {first}.")
+        elif row.id in taken:
             duplicates.append(
                 f"{entry.place}: duplicate id `{row.id}`; the first, in {taken[row.id]}, is kept "
                 "and this one is left out. Give each item its own id."
@@ -177,6 +181,7 @@ def _store(
             items.adopt(db, old.pk, row, (source_pk, entry.ordinal))
             kept.append(old.pk)
         taken.setdefault(row.id, live[source_pk])
+        revisions.setdefault(row.id, row.revision)
     added = items.add(db, [one.row for one in new], [(source_pk, one.ordinal) for one in new])
     queue.append(db, kept + added, project.options.item_quota, handpicked=False)
     return changed + added, duplicates
