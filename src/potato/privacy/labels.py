@@ -57,7 +57,7 @@ _QUOTED = re.compile(
     r"\[?(\\*[\"'`])((?:(?!\1)[^\n]|(?<=\w)'(?=[A-Z][a-z])){1,4096}+)\1|[“「]([^\n”」]{1,200})[”」]"
 )
 _NAME = re.compile(f"{LATIN_NAME}|{CHINESE_NAME}")
-_FILED_NAME = re.compile(r"[A-Z]{2,}, [A-Z]{2,}\b")
+_FILED_NAME = re.compile(r"[A-Z]{2,}(?:, |/)[A-Z]{2,}\b")
 _TYPED_NAME = re.compile(
     r"(?!.{0,40}\b(?:or|of|the|if|is|not)\b)[a-z]{2,}(?: [a-z]{2,}){1,2}(?=\r?\n|$)"
 )
@@ -100,7 +100,7 @@ _FIELD_NAME = re.compile(r"[a-z_]+_[a-z]*\d|(?:password|address|line|phone|sha|b
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WEAK_ORDER_LABELS = ("booking", "invoice", "reservation")
 _LISTED = (kinds.NAME, kinds.ORDER, kinds.PHONE)
-_LIST_GAP = re.compile(r",? (?:and|or) |'?, ?'?|[、和]")
+_LIST_GAP = re.compile(r"(?: ?[(（][^()（）\n]{1,40}[)）])?(?:,? (?:and|or) |'?, ?'?|[、和])")
 _AFTER_NAME = re.compile("[的已说于在想要来]|表示|反馈|申请|先生|女士|电话|手机|地址")
 _INTRODUCES = re.compile(
     r"(?:customer|passenger|patient|guest|buyer|holder|recipient|employee|tenant|applicant|user)$"

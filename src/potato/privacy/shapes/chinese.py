@@ -18,6 +18,10 @@ _IN_NAMES = (
 )
 # Surnames that more often begin a word, or are one.
 _SELDOM = "于向时都和应常万管解单车项连费席卫米路游关全包安易文上司令诸皇慕查房党简符纪曲景古仇"
+# Surnames that begin hardly any word.
+_ONLY_NAMES = (
+    "王李刘陈杨赵吴徐郭朱曹袁邓冯韩彭蒋蔡潘吕姚卢姜崔谭汪廖贾韦邹邱尹薛闫郝龚邵郑宋肖董魏沈"
+)
 _SURNAME = "".join(char for char in SURNAMES if char not in _SELDOM)
 CANDIDATE = re.compile(
     f"[{_SURNAME}于{''.join(name[1] for name in DOUBLE_SURNAMES)}][{_IN_NAMES}](?=([{_IN_NAMES}]?))"
@@ -38,12 +42,14 @@ _WORDS = words(
     于美 于学 于安 于平 于正 于信 于成 于东 于子 于智 于金 于云 于建 于维 于进 于家 于清 于可
     于明 金利 金东 余成 方文 方信 程安 程文 程信 程进 程成 段文 段信 段长 何文 何信 何进 何安
     何清 周进 周新 季红 雷锋 黎明 顾家 施乐 钟山 范文 史诗 章子 汤姆 凌晨 凌云 洪山 鲁山 左一
-    左心 阳光 马一 马可"""
+    左心 阳光 马一 马可 刘海 朱红 韩国 韩文 韩元 姜黄 汪洋"""
 )
-_LEADS_IN = "给找和跟与是由让请叫问被向对为把替帮同及了到的户员生师人理长友事管工送下约叫催访谢告"
+_LEADS_IN = (
+    "给找和跟与是由让请叫问被向对为把替帮同及了到的户员生师人理长友事管工送下约叫催访谢告天明午"
+)
 _FOLLOWS = (
     "说的在已昨今明刚也和跟与是会要想来去把给对就都还没不让问从于将能可正那这他她们等及或收发提申反打负"
-    "表确审签下买订处请帮需同您你名账手电本上休又再曾目最觉认回投预办"
+    "表确审签下买订处请帮需同您你名账手电本上休又再曾目最觉认回投预办有两自周后早晚每先该得到用做写看改找"
 )
 _A_PLACE = (*"市省区县镇村路街巷桥湖站店馆园厦寺", "大道", "大厦", "广场", "公司", "集团", "酒店")
 _PUBLIC_MATTERS = re.compile(
@@ -66,6 +72,8 @@ def find_chinese(text: str, at: int) -> Found | None:
         return None
     if end - start > 2 and not is_word:
         is_name = _closes(text, end) or (opens and name[0][0] in SURNAMES[:60])
+    elif name[0][0] in _ONLY_NAMES and not is_word:
+        is_name = opens or _closes(text, end)
     else:
         is_name = opens and _closes(text, end) and (not is_word or end - start > 2)
         is_name = is_name and not (is_word and text[end - 1] in "一天小新子文信平安可正成")

@@ -51,6 +51,12 @@ CONTACT_SHAPES = (
         r"\w+ ([A-Z]{6})\b",
         accepts=lambda code: not is_listed_word(code.lower()),
     ),
+    shape(
+        kinds.ORDER,
+        "cancel |refund |track |reorder ",
+        rf"{START}\w+ (#?[A-Z]{{1,4}}-?\d{{6,20}})(?![\w-]|[.,]\d)",
+        accepts=lambda code: not code.startswith(("SKU", "TKT", "JOB", "RUN")),
+    ),
     shape(kinds.ORDER, "/orders/|/order/", r"/\w+/((?=[A-Za-z_-]*\d{4})[\w-]{5,40})(?![\w-])"),
     shape(
         kinds.ORDER,

@@ -16,6 +16,7 @@ from potato.privacy.people import (
     is_chinese_name,
     is_common_word,
     is_first_name,
+    is_likely_name,
     is_surname,
     reads_as_name,
 )
@@ -52,6 +53,7 @@ _COMMON = "".join(sorted(COMMON_SURNAMES))
 _BEFORE_CHIEF = "".join(sorted(COMMON_SURNAMES - set("周何马曾")))
 _FULL_NAME = rf"(?=[^\W\d_][^\s,.]* [^\W\d_]){LATIN_NAME}"
 _BEFORE_CONTACT = re.compile(rf"\b({_FULL_NAME})[\"']?(?: [<(]|, [\"']?| - | at )$")
+_HEADS_CONTACT = re.compile(r"(?:^|\n)([^\W\d_]++(?: [^\W\d_]++\.?){1,2})\r?\n[^\n]{0,80}$")
 
 
 @lru_cache(maxsize=1024)
@@ -62,6 +64,12 @@ def _is_full_name(value: str) -> bool:
 def _is_addressed(value: str) -> bool:
     parts = value.split()
     return can_be_name(value) and (len(parts) == 1 or not all(map(is_common_word, parts)))
+
+
+def _is_introduced(value: str) -> bool:
+    """After a listed first name, the surname may read like any word."""
+    first, _, rest = value.partition(" ")
+    return is_first_name(first if rest and first.lower() in GIVEN_NAMES else value)
 
 
 def _is_listed_name(value: str) -> bool:
@@ -158,8 +166,16 @@ NAME_SHAPES = (
             for one in _RELATIONS.split("|")
         ),
         rf"\w+ \w+(?:,| is)? ({LATIN_NAME})",
-        accepts=is_first_name,
+        accepts=_is_introduced,
     ),
+    shape(
+        kinds.NAME,
+        "gift for |present for ",
+        rf"\w+ for ({LATIN_NAME})(?!['’]s Day)",
+        accepts=_is_introduced,
+    ),
+    shape(kinds.NAME, ";CN=|\nFN:", rf"\W\w\w[=:]\"?({LATIN_NAME})", accepts=can_be_name),
+    shape(kinds.NAME, "好的小|好，小|您好小|你好小", r"..(小(?![姐哥时心])\w)[，,！!]"),
     shape(
         kinds.NAME,
         " named | called ",
@@ -209,9 +225,12 @@ NAME_SHAPES = (
 
 
 def name_before(text: str, contact: Found) -> Iterator[Found]:
-    """A full name that stands right before an e-mail or a phone."""
+    """A full name that stands right before an e-mail or a phone, or on the line above."""
     name = _BEFORE_CONTACT.search(text, max(0, contact.start - 48), contact.start)
     if name and (
         _is_full_name(name[1]) or _is_spelled_in(name[1], text[contact.start : contact.end])
     ):
         yield Found(*name.span(1), kinds.NAME)
+    heading = _HEADS_CONTACT.search(text, max(0, contact.start - 120), contact.start)
+    if heading and heading[1][0].isupper() and is_likely_name(heading[1]):
+        yield Found(*heading.span(1), kinds.NAME)
