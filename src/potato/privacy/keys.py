@@ -46,7 +46,9 @@ PEOPLE = words(
     "traveler traveller author driver student tenant attn caller candidate signer "
     "assignee reviewer spouse manager guardian attendee subscriber requester"
 )
-_NAME_PARTS = words("first last given family middle maiden full real legal billing shipping sur to")
+_NAME_PARTS = words(
+    "first last given family middle maiden full real legal billing shipping sur to preferred nick"
+)
 _NOT_POSTAL = words(
     "ip ipv4 ipv6 mac memory server host peer net network remote local bind listen base web url "
     "contract wallet socket proxy return virtual physical gateway"

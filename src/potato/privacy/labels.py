@@ -27,7 +27,7 @@ NOT_A_LABEL = re.compile(
     rf"s? (?!(?:{_GOES_ON})\b)[a-z]++[.,]?\s"
     r"|(?!word|phrase|code|name|phone)[a-z]{3}|(?:ed|er|ly)\b|[a-z_]*+\n\0"
     r"|s?; |s?\. [A-Z][a-z]* [a-z]|s?\.\n|[。，]"
-    rf"|(?![号码已修改换设重是为叫写填名称{SURNAMES}东])[\u4e00-\u9fff](?!\w{{0,4}}[,|\t])"
+    rf"|(?![号码已修改换设重是为叫写填名称{SURNAMES}东])[\u4e00-\u9fff](?!\w{{0,4}}[,;|\t])"
 )
 """Most keywords are parts of longer words or of sentences, which go on like this."""
 # Written backwards, to be matched from the keyword towards the start of the text.
@@ -91,7 +91,7 @@ _POSTAL = re.compile(
     r"\d.* [^\W\d]|[^\W\d].* \d|[省市区县路街]|^(?:\d{5,6}(?:-\d{4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d)$"
 )
 CONTACT = re.compile(
-    r"(?i)(?:phone|mobile|e-?mail|address|birth|电话|手机|地址)\W{0,3}[:=：,|\n\"]"
+    r"(?i)(?:phone|mobile|e-?mail|address|birth|电话|手机|地址)\W{0,3}[:=：,;|\n\"]"
 )
 _PERSON_RECORD = re.compile(rf"(?i)(?:{'|'.join(sorted(PEOPLE))})\([^()]*$")
 _NAMED = (kinds.NAME, BARE_NAME, PERSON)

@@ -60,7 +60,7 @@ _CHINESE = re.compile(CHINESE_NAME)
 _ANY_NAME = re.compile(r"[^\W\d_]+(?:[ ,.'’·+/-]{1,2}[^\W\d_]+){0,5}\.?")
 _ENGLISH_ENDING = re.compile(
     r".{2}(?:ted|ved|ked|rmed|[ts]ion|ment|ness|ity|[^l]ing|ware|ator|izer|ology|able|ical|ally"
-    r"|[ae]nce|ously|tive)s?$"
+    r"|[ae]nce|ously|tive|..[lmrt]i[sz]e)s?$"
 )
 _INFLECTION = re.compile(r"(?<=...)(?:ies|ied|ily|es|ed|ing|ers?|ly|est)$")
 _INNER_CAPITAL = re.compile(r"(?!Ma?c|D[aei]|L[ae]|Van|Fitz)[A-Z][a-z]+[A-Z]")

@@ -8,7 +8,7 @@ from potato.privacy.keys import BARE_NAME, PERSON, confirmed, kind_of_key
 from potato.privacy.labels import CONTACT, fits_unquoted
 from potato.privacy.placeholders import Found
 
-_CELL_MARK = re.compile(r"[,|\t]")
+_CELL_MARK = re.compile(r"[,;|\t]")
 _RULE = re.compile(r"[-+=| ]{3,}+\r?\n")
 _LINE = re.compile(r"[^\n]+\n?")
 _ALIGNED_HEADINGS = re.compile(r" *+\w++(?: \w++)?+(?: {2,}+\w++(?: \w++)?+)++\s*")

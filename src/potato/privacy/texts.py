@@ -20,7 +20,7 @@ Finder = Callable[[str, int, int], Iterable[Found]]
 
 _SECRET_KINDS = (SECRET, RANDOM, TYPED, FIELD_NUMBER)
 _NO_SECRET = Found(0, 0, SECRET)
-_HEADING_END = re.compile(r"[\w ]{0,12}+[\"*]{0,2} *+[,|\t\r\n]|\w{0,12}+  ")
+_HEADING_END = re.compile(r"[\w ]{0,12}+[\"*]{0,2} *+[,;|\t\r\n]|\w{0,12}+  ")
 
 
 class Text:

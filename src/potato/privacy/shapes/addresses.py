@@ -20,7 +20,8 @@ _STREET = (
     rf"\d{{1,5}}(?:[A-Za-z]|[/-]\d{{1,4}})?,? (?:(?:[A-ZÀ-Þ][^\W\d_]*(?:['’-][^\W\d_]+)?\.?|\d+"
     rf"(?:st|nd|rd|th)) ){{1,3}}"
     rf"(?:{_STREET_WORDS})\b"
-    r"(?: [NS][EW]\b)?(?:\.?,? (?:Apt|Apartment|Suite|Unit|Floor|Flat|#)\.? ?\w{1,5}\b)?"
+    r"(?: [NS][EW]\b)?(?:\.?,? (?:Apt|Apartment|Suite|Unit|Floor|Flat|#)"
+    r"\.? ?\w{1,5}(?:-\d{1,4})?\b)?"
     r"(?:(?:,(?: [A-Z][A-Za-z]+){1,3}){1,3},? "
     rf"{_POSTCODE})?)"
 )

@@ -53,9 +53,15 @@ CONTACT_SHAPES = (
     ),
     shape(
         kinds.ORDER,
-        "cancel |refund |track |reorder ",
-        rf"{START}\w+ (#?[A-Z]{{1,4}}-?\d{{6,20}})(?![\w-]|[.,]\d)",
-        accepts=lambda code: not code.startswith(("SKU", "TKT", "JOB", "RUN")),
+        "cancel |refund |track |reorder |checking on |status of |where is ",
+        rf"{START}\w+ (?:on |of |is )?(#?[A-Z]{{1,4}}-?\d{{6,20}})(?![\w-]|[.,]\d)",
+        accepts=lambda code: not code.startswith(("SKU", "TKT", "JOB", "RUN", "INC", "CHG", "CVE")),
+    ),
+    shape(
+        kinds.ORDER,
+        "order (|booking (|reservation (|订单（|订单(",
+        r"\w+ ?[(（](?:(?i:ref|reference|number|no|id)\b\.?:? ?|编号[:：]? ?)?"
+        r"(#?(?!\d{4}-\d\d-)(?=[A-Z-]*\d{4})[A-Z\d][A-Z\d-]{5,24})[)）]",
     ),
     shape(kinds.ORDER, "/orders/|/order/", r"/\w+/((?=[A-Za-z_-]*\d{4})[\w-]{5,40})(?![\w-])"),
     shape(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from potato.privacy import placeholders as kinds
+from potato.privacy.context import PRIVATE_MATTERS
 from potato.privacy.people import (
     CHINESE_NAME,
     COMMON_SURNAMES,
@@ -30,8 +31,8 @@ _RELATIONS = (
     "|cousin|aunt|uncle|niece|nephew|grandmother|grandfather|assistant|manager|landlord"
 )
 _GREETINGS = (
-    "Hi|Hey|Hello|Thanks|thanks|thank you|Thank you|Welcome back|Alright"
-    "|Goodbye|Bye|Good morning|Good afternoon|Good evening"
+    "Hi there|Hello there|Hi again|Hi|Hey|Hello|Thanks|thanks|thank you|Thank you"
+    "|Welcome back|Alright|Goodbye|Bye|Good morning|Good afternoon|Good evening"
 )
 # Most lack their first letter, so that they also match at the start of a sentence.
 _BEFORE_FULL_NAME = (
@@ -141,7 +142,24 @@ NAME_SHAPES = (
     ),
     shape(kinds.NAME, "Miss |Prof. |Professor ", rf"\w+\.? ({LATIN_NAME})", accepts=reads_as_name),
     shape(
-        kinds.NAME, "name on ", rf"\w+ on (?:\w+ )?\w+(?::| is) ({LATIN_NAME})", accepts=can_be_name
+        kinds.NAME,
+        "name on ",
+        rf"\w+ on (?:(?:\w+ )?\w+(?::| is)|(?:the )?card) ({LATIN_NAME})",
+        accepts=can_be_name,
+    ),
+    shape(
+        kinds.NAME,
+        "under the name ",
+        rf"\w+ the name (?:of )?({LATIN_NAME})",
+        accepts=reads_as_name,
+        near=PRIVATE_MATTERS,
+    ),
+    shape(kinds.NAME, "您好|你好", rf"..[，, ]?({CHINESE_NAME})[，,！!]", accepts=is_chinese_name),
+    shape(
+        kinds.NAME,
+        "收，|收。|收）",
+        rf"(?<=[，, （])({CHINESE_NAME})(?<![签查验回接代拒])收",
+        4,
     ),
     shape(
         kinds.NAME, "我姓|免贵姓", rf"\w{{1,2}}姓({'|'.join(DOUBLE_SURNAMES)}|(?!名)[{SURNAMES}])"
@@ -176,6 +194,7 @@ NAME_SHAPES = (
     ),
     shape(kinds.NAME, ";CN=|\nFN:", rf"\W\w\w[=:]\"?({LATIN_NAME})", accepts=can_be_name),
     shape(kinds.NAME, "好的小|好，小|您好小|你好小", r"..(小(?![姐哥时心])\w)[，,！!]"),
+    shape(kinds.NAME, "总，|总您|总好", rf"(?<![\u4e00-\u9fff])([{SURNAMES}])总", 1),
     shape(
         kinds.NAME,
         " named | called ",

@@ -38,7 +38,7 @@ UNMARKED_KINDS = (PRIVATE_NAME, PUBLIC_NAME, PLAIN_NAME)
 LABELS_OF_THINGS = words(
     """brand model city town country state region product company organization vendor voice font
     theme color colour venue airport destination origin language framework library cluster host
-    hostname project codename artist director cast album song movie book"""
+    hostname project codename artist director cast album song movie book breed species"""
 )
 
 _VERBS = words(
@@ -216,6 +216,9 @@ def _is_no_first_name(word: str, rest: list[str]) -> bool:
         return True
     if rest and rest[0] in FAMILY_NAMES and word not in FAMILY_NAMES and len(word) > 2:
         return word in _MAKES_A_THING or is_listed_word(word)
+    is_before_name = bool(rest) and rest[0] in GIVEN_NAMES and word not in FAMILY_NAMES
+    if is_before_name and len(word) > 3 and likeness_to_names(word) < 0:
+        return True
     return len(word) < 2 or word in _MAKES_A_THING or is_common_word(word, surnames=False)
 
 
