@@ -12,14 +12,15 @@ from collections.abc import Collection, Mapping, Sequence
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Select,
     Text,
-    and_,
+    any_,
     bindparam,
     column,
     delete,
-    exists,
     func,
     insert,
+    intersect,
     literal_column,
     select,
     table,
@@ -89,22 +90,21 @@ def restrict(
         wanted = " AND ".join(f'"{" ".join(words)}"' for words in query)
         match = literal_column("text_index").op("MATCH")(f"{{{' '.join(allowed)}}} : ({wanted})")
         return statement.join(_fts, _fts.c.rowid == items.c.pk).where(match), _fts.c.rowid
-    conditions = [_has_phrase(_split(" ".join(words)), allowed) for words in query]
-    return statement.where(and_(*conditions)), items.c.pk
+    found = intersect(*(_with_phrase(_split(" ".join(words)), allowed) for words in query))
+    # As an array it is read once, from the index. Left to itself, the planner may split the text
+    # of each item in turn.
+    return statement.where(items.c.pk == any_(func.array(found.scalar_subquery()))), items.c.pk
 
 
-def _has_phrase(words: list[str], facets: list[Facet]) -> ColumnElement[bool]:
+def _with_phrase(words: list[str], facets: list[Facet]) -> Select[int]:
     from sqlalchemy.dialects.postgresql import ARRAY
 
     indexed = func.string_to_array(_words.c.words, literal_column("' '"))
-    return exists(
-        select(_words.c.item_pk).where(
-            _words.c.item_pk == items.c.pk,
-            _words.c.facet.in_(facets),
-            indexed.op("@>")(bindparam(None, words, type_=ARRAY(Text))),
-            func.strpos(_words.c.words, _padded(words)) > 0,
-        )
+    found = select(_words.c.item_pk).where(
+        _words.c.facet.in_(facets), indexed.op("@>")(bindparam(None, words, type_=ARRAY(Text)))
     )
+    in_order = func.strpos(_words.c.words, _padded(words)) > 0
+    return found if len(words) == 1 else found.where(in_order)
 
 
 def _fts_row(pk: int, document: Document) -> tuple[int | str | None, ...]:
