@@ -140,12 +140,8 @@ queue = Table(
     Column("gold", Boolean, nullable=False, server_default=false()),
     Index("queue_by_position", "position"),
     Index("queue_by_taken", "taken", "position"),
-    Index(
-        "queue_open",
-        "position",
-        sqlite_where=text("quota = 0 OR taken < quota"),
-        postgresql_where=text("quota = 0 OR taken < quota"),
-    ),
+    # Partial in PostgreSQL too, by its migration. Saying so here would load that whole dialect.
+    Index("queue_open", "position", sqlite_where=text("quota = 0 OR taken < quota")),
 )
 
 # One row for each annotator and item that they were handed or opened. `holds` says whether it
