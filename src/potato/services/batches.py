@@ -20,7 +20,7 @@ _LABELLING_SECONDS = 10
 class Pace:
     """While people label, bulk work takes small batches, and rests between them."""
 
-    def __init__(self, project: Project, rest_factor: float = 1) -> None:
+    def __init__(self, project: Project, rest_factor: float = 2) -> None:
         self._project = project
         self._rest_factor = rest_factor
         self._latest_save: int | None = None

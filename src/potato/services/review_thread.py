@@ -16,7 +16,7 @@ class ArrivalReviews:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._reviewer = reviewing.open_reviewer(project)
-        self._pace = Pace(project, rest_factor=9)
+        self._pace = Pace(project, rest_factor=29)
         self._stored_at = self._worked_at = time.monotonic()
         project.on_traces_stored.append(self._note_arrival)
 

@@ -2,11 +2,12 @@
 
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
@@ -16,6 +17,7 @@ from potato.store.migrate import migrate
 
 BUSY_SECONDS = 5
 """How long a write waits for its turn before the caller is told to try again."""
+_QUICK_TRIES, _RETRY_SECONDS = 100, 0.0005
 
 
 class Database:
@@ -54,7 +56,10 @@ class Database:
     def write(self) -> Iterator[Connection]:
         """A transaction. When the block ends without an error, its changes are on disk."""
         with self._writer_turn(), self.read() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            if self.is_sqlite:
+                _begin_when_free(connection)
+            else:
+                connection.exec_driver_sql("BEGIN")
             try:
                 yield connection
                 connection.exec_driver_sql("COMMIT")
@@ -106,6 +111,25 @@ def _within(lock: threading.Lock, seconds: float) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _begin_when_free(connection: Connection) -> None:
+    """Take SQLite's write lock soon after another process lets it go.
+
+    SQLite's own waiting sleeps for longer and longer, and so often for twice what was needed.
+    """
+    driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+    connection.begin()  # Sends nothing, but Alembic would otherwise commit on its own.
+    driver.execute("PRAGMA busy_timeout = 0")
+    try:
+        for _ in range(_QUICK_TRIES):
+            with suppress(sqlite3.OperationalError):
+                driver.execute("BEGIN IMMEDIATE")
+                return
+            time.sleep(_RETRY_SECONDS)
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {round(BUSY_SECONDS * 1000)}")
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
 
 
 def _parse(text: str) -> URL:
