@@ -8,9 +8,9 @@ in the test beside an import or export, where each pauses so that the server is 
 
 import argparse
 import json
+import operator
 import random
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -18,8 +18,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from itertools import count
+from contextlib import ExitStack
+from dataclasses import astuple, dataclass
+from functools import partial, reduce
+from itertools import count, islice
 from pathlib import Path
 
 from peers import SHARED, environment, make_traces, measure, peer_python
@@ -32,6 +34,7 @@ from potato.store.search import TraceFilter
 
 ANNOTATORS = 20
 PAUSE_SECONDS = 0.5
+ROUNDS = 3
 _names = (f"user{number}" for number in count())
 
 Cycle = Callable[[], None]
@@ -39,9 +42,24 @@ Cycle = Callable[[], None]
 
 @dataclass(frozen=True)
 class Load:
-    per_second: float
-    cpu_ms: float
-    p95_ms: float
+    seconds: float
+    cpu_seconds: float
+    cycle_seconds: list[float]
+
+    def __add__(self, other: "Load") -> "Load":
+        return Load(*map(operator.add, astuple(self), astuple(other)))
+
+    @property
+    def per_second(self) -> float:
+        return len(self.cycle_seconds) / self.seconds
+
+    @property
+    def cpu_ms(self) -> float:
+        return 1000 * self.cpu_seconds / len(self.cycle_seconds)
+
+    @property
+    def p95_ms(self) -> float:
+        return 1000 * p95(self.cycle_seconds)
 
     def __str__(self) -> str:
         return f"{self.per_second:.1f} cycles/s, {self.cpu_ms:.1f} ms CPU, p95 {self.p95_ms:.0f} ms"
@@ -111,8 +129,17 @@ def run_load(
     cpu, began = server.cpu_seconds(), time.perf_counter()
     with ThreadPoolExecutor(len(cycles)) as pool:
         times = [one for each in pool.map(work, range(len(cycles))) for one in each]
-    seconds, cpu = time.perf_counter() - began, server.cpu_seconds() - cpu
-    return Load(len(times) / seconds, 1000 * cpu / len(times), 1000 * p95(times))
+    return Load(time.perf_counter() - began, server.cpu_seconds() - cpu, times)
+
+
+def lasting(seconds: float) -> Callable[[float], bool]:
+    return lambda so_far: so_far < seconds
+
+
+def in_turn(*loads: Callable[[], Load]) -> list[Load]:
+    """Run loads in turn, several times, so that a drift in the machine's speed meets them all."""
+    rounds = [[load() for load in loads] for _ in range(ROUNDS)]
+    return [reduce(operator.add, runs) for runs in zip(*rounds, strict=True)]
 
 
 def team(server: Server, annotator: Callable[[Server], Cycle]) -> list[Cycle]:
@@ -150,11 +177,11 @@ def label_everything(folder: Path) -> None:
 
 
 def beside(server: Server, cycles: list[Cycle], folder: Path, *words: object) -> Load:
-    """Paced annotators, for as long as a command runs, again and again, for 15 seconds or more."""
+    """Paced annotators, for as long as a command runs, again and again, for 10 seconds or more."""
     command, quiet = [*OURS, *map(str, words)], subprocess.DEVNULL
 
     def repeat() -> None:
-        end = time.perf_counter() + 15
+        end = time.perf_counter() + 10
         while time.perf_counter() < end:
             subprocess.run(command, cwd=folder, env=environment(), check=True, stderr=quiet)
 
@@ -165,52 +192,69 @@ def beside(server: Server, cycles: list[Cycle], folder: Path, *words: object) ->
     return load
 
 
-def under_load(root: Path, traces: int, peer: Path | None) -> list[bool]:
-    loads, peaks = {}, {}
-    for size in (traces // 10, traces):
-        folder = project(root / f"ours-{size}", size)
-        with Server.start(folder) as server:
+def saturated(folders: list[Path], other: Path | None, peer: Path | None) -> list[bool]:
+    """On our small project and our large one, and on Potato's `other`."""
+    with ExitStack() as stack:
+        servers = [stack.enter_context(Server.start(folder)) for folder in folders]
+        others = [stack.enter_context(Server.start(other, peer))] if other else []
+        for server, folder in zip(servers, folders, strict=True):
             settle(server, folder)
-            cycles = team(server, our_annotator)
-            loads[size] = run_load(server, cycles, lambda seconds: seconds < 15)
-            label_everything(folder)
-            peaks[size] = {
-                name: measure([*OURS, name, "config.yaml"], folder).peak_mb
-                for name in ("export", "report")
-            }
-            if size == traces:
-                quiet = run_load(server, cycles, lambda seconds: seconds < 15, PAUSE_SECONDS)
-                exporting = beside(server, cycles, folder, "export", "config.yaml", "-o", "out.csv")
-                more = make_traces("openai", traces // 2, root / "more.jsonl")
-                importing = beside(server, cycles, folder, "import", "config.yaml", more)
-    small, ours = loads.values()
-    met = [
+        loads = [partial(run_load, one, team(one, our_annotator), lasting(5)) for one in servers]
+        loads += [partial(run_load, it, team(it, potato_annotator), lasting(10)) for it in others]
+        small, ours, *theirs = in_turn(*loads)
+    growth = ours.cpu_ms / small.cpu_ms
+    return [
         verdict("Server CPU a cycle, ms", str(ours), ours.cpu_ms, most=10),
-        verdict(
-            "CPU a cycle at ten times the data", str(small), ours.cpu_ms / small.cpu_ms, most=1.2
-        ),
+        verdict("CPU a cycle at ten times the data", str(small), growth, most=1.2),
         *(
             verdict(
-                f"Memory of {name} at ten times the data",
-                f"{peaks[traces // 10][name]:.0f} MB to {peak:.0f} MB",
-                peak / peaks[traces // 10][name],
-                most=1.25,
+                "Cycles a second, times Potato's",
+                f"Potato: {one}",
+                ours.per_second / one.per_second,
+                least=15,
             )
-            for name, peak in peaks[traces].items()
-        ),
-        *(
-            verdict(
-                f"p95 beside {name}", f"{quiet}; then {load}", load.p95_ms / quiet.p95_ms, most=2
-            )
-            for name, load in (("an export", exporting), ("an import", importing))
+            for one in theirs
         ),
     ]
-    if peer:
-        with Server.start(project(root / "potato", traces, peer), peer) as server:
-            theirs = run_load(server, team(server, potato_annotator), lambda seconds: seconds < 30)
-        ratio = ours.per_second / theirs.per_second
-        met.append(verdict("Cycles a second, times Potato's", f"Potato: {theirs}", ratio, least=15))
-    return met
+
+
+def streaming(folders: list[Path], command: str) -> bool:
+    small, large = (measure([*OURS, command, "config.yaml"], one).peak_mb for one in folders)
+    facts = f"{small:.0f} MB to {large:.0f} MB"
+    return verdict(f"Memory of {command} at ten times the data", facts, large / small, most=1.25)
+
+
+def beside_bulk_work(folder: Path, traces: int) -> list[bool]:
+    logs = make_traces("openai", traces * ROUNDS, folder / "more.jsonl").read_bytes()
+    lines = iter(logs.splitlines(keepends=True))
+
+    def importing() -> Load:
+        (folder / "part.jsonl").write_bytes(b"".join(islice(lines, traces)))
+        load = beside(server, cycles, folder, "import", "config.yaml", "part.jsonl")
+        settle(server, folder)
+        return load
+
+    with Server.start(folder) as server:
+        settle(server, folder)
+        cycles = team(server, our_annotator)
+        exporting, quiet, imported = in_turn(
+            lambda: beside(server, cycles, folder, "export", "config.yaml", "-o", "out.csv"),
+            lambda: run_load(server, cycles, lasting(15), PAUSE_SECONDS),
+            importing,
+        )
+    return [
+        verdict(f"p95 beside {name}", f"{quiet}; then {load}", load.p95_ms / quiet.p95_ms, most=2)
+        for name, load in (("an export", exporting), ("an import", imported))
+    ]
+
+
+def under_load(root: Path, traces: int, peer: Path | None) -> list[bool]:
+    ours = [project(root / f"ours-{size}", size) for size in (traces // 10, traces)]
+    met = saturated(ours, project(root / "potato", traces, peer) if peer else None, peer)
+    for folder in ours:
+        label_everything(folder)
+    met += [streaming(ours, command) for command in ("export", "report")]
+    return met + beside_bulk_work(ours[1], traces // 5)
 
 
 def restarting(root: Path, traces: int, peer: Path | None) -> list[bool]:
@@ -224,23 +268,28 @@ def restarting(root: Path, traces: int, peer: Path | None) -> list[bool]:
     print(
         f"     First start: a label is saved after {first:.1f} s; all is loaded in {whole:.0f} s."
     )
-    starts = []
-    for _ in range(5):
-        with Server.start(folder) as server:
-            our_annotator(server)()
-            starts.append((server.ready_seconds, server.memory_mb()))
-    seconds, memory = map(statistics.median, zip(*starts, strict=True))
-    ours = f"Ours: {seconds:.2f} s, {memory:.0f} MB"
-    shutil.rmtree(folder)
-    if not peer:
-        print(f"     {ours}")
+    other = project(root / "potato-large", traces, peer) if peer else None
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        ours += [restart(folder), restart(folder)]
+        theirs += [restart(other, peer)] if other else []
+    seconds, memory = map(statistics.median, zip(*ours, strict=True))
+    print(f"     A restart takes {seconds:.2f} s, and {memory:.0f} MB.")
+    if not theirs:
         return []
-    with Server.start(project(root / "potato-large", traces, peer), peer) as server:
-        facts = f"{ours}; Potato: {server.ready_seconds:.1f} s, {server.memory_mb():.0f} MB"
-        return [
-            verdict("Restart, times sooner", facts, server.ready_seconds / seconds, least=20),
-            verdict("Memory, times less", "", server.memory_mb() / memory, least=10),
-        ]
+    their_seconds, their_memory = map(statistics.median, zip(*theirs, strict=True))
+    facts = f"Potato: {their_seconds:.1f} s, {their_memory:.0f} MB"
+    return [
+        verdict("Restart, times sooner", facts, their_seconds / seconds, least=20),
+        verdict("Memory, times less", "", their_memory / memory, least=10),
+    ]
+
+
+def restart(folder: Path, peer: Path | None = None) -> tuple[float, float]:
+    """The seconds until a server answers, and its MB once somebody has saved a label."""
+    with Server.start(folder, peer) as server:
+        (potato_annotator if peer else our_annotator)(server)()
+        return server.ready_seconds, server.memory_mb()
 
 
 def main() -> int:

@@ -28,7 +28,7 @@ def run(root: Path, postgres: Postgres, traces: int) -> None:
     with Server.start(folder) as server:
         labelling.settle(server, folder)
         cycles = labelling.team(server, labelling.our_annotator)
-        print(f"Labelling: {labelling.run_load(server, cycles, lambda seconds: seconds < 15)}")
+        print(f"Labelling: {labelling.run_load(server, cycles, labelling.lasting(15))}")
     rate = trace_store.our_ingest(root, trace_store.requests(root, 1000), empty_database())
     print(f"Ingest: {rate:,.0f} spans/s")
     lists, text_ms, _ = trace_store.search_times(root, traces, 20, empty_database())
