@@ -1,15 +1,35 @@
 """Writing files so that a reader, or a crash, never leaves half of one."""
 
+import io
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from potato.errors import PotatoError
 
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
 _ABANDONED_SECONDS = 3600
+_BEHIND_BYTES = 16 << 20
+
+
+class _WrittenBehind(io.FileIO):
+    """A large file goes to the disk as it grows, so the last sync has little left to wait for."""
+
+    _unsent = 0
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        written = super().write(data)
+        self._unsent += written
+        if self._unsent > _BEHIND_BYTES and hasattr(os, "posix_fadvise"):
+            self._unsent = 0
+            with suppress(OSError):
+                os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return written
 
 
 @contextmanager
@@ -31,7 +51,7 @@ def atomic_write(path: Path, *, mode: int = 0o666) -> Iterator[BinaryIO]:
     except OSError as error:
         raise PotatoError(f"{path}: cannot be written: {error.strerror}.") from None
     try:
-        with os.fdopen(descriptor, "wb", buffering=1 << 20) as file:
+        with io.BufferedWriter(_WrittenBehind(descriptor, "wb"), 1 << 20) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
