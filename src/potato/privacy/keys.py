@@ -44,7 +44,7 @@ PEOPLE = words(
     "customer user recipient receiver sender contact passenger patient guest buyer owner holder "
     "cardholder employee applicant consignee payee payer beneficiary client member person "
     "traveler traveller author driver student tenant attn caller candidate signer "
-    "assignee reviewer spouse manager guardian attendee subscriber requester"
+    "assignee reviewer spouse manager guardian attendee subscriber requester borrower"
 )
 _NAME_PARTS = words(
     "first last given family middle maiden full real legal billing shipping sur to preferred nick"
@@ -101,13 +101,17 @@ CHINESE_KEYS = {
     **dict.fromkeys(
         words(
             "姓名 名字 收件人 收货人 联系人 寄件人 发件人 持卡人 收款人 签收人 申请人 乘车人 户名 "
-            "经办人 审核人 审批人 入住人 投保人 被保人 报修人 紧急联系人"
+            "经办人 审核人 审批人 入住人 投保人 被保人 报修人 紧急联系人 受益人 借款人 乘机人"
         ),
         kinds.NAME,
     ),
-    **dict.fromkeys(words("客户 用户 乘客 患者 买家 顾客 旅客 客户名 客户名称 负责人"), PERSON),
+    **dict.fromkeys(
+        words("客户 用户 乘客 患者 买家 顾客 旅客 客户名 客户名称 负责人 游客 司机 候选人"), PERSON
+    ),
     **dict.fromkeys(words("地址 住址 邮编"), kinds.ADDRESS),
-    **dict.fromkeys(words("订单 订单号 订单编号 订单id 单号 訂單 预订号 预约号"), kinds.ORDER),
+    **dict.fromkeys(
+        words("订单 订单号 订单编号 订单id 单号 訂單 预订号 预约号 确认号"), kinds.ORDER
+    ),
     **dict.fromkeys(words("卡号 银行卡 信用卡"), kinds.CARD),
     **dict.fromkeys(words("身份证 身份证号 证件号 护照 护照号"), kinds.ID),
     **dict.fromkeys(words("生日 出生日期"), kinds.BIRTH),
@@ -247,7 +251,9 @@ def confirmed(kind: str, value: str) -> str | None:
     if kind in (BARE_NAME, PERSON):
         if kind == BARE_NAME and " " in value and is_public(plain(value).split() or [""]):
             return None
-        is_likely = is_likely_name(value) or (
+        surname, _, given = value.rpartition(", ")
+        in_order = f"{given} {surname}" if kind == PERSON and surname else value
+        is_likely = is_likely_name(in_order) or (
             kind == PERSON and FULL_NAME.fullmatch(value) and reads_as_name(value.title())
         )
         return kinds.NAME if is_likely and can_be_name(value) else None

@@ -11,6 +11,7 @@ from potato.privacy.people import (
     FULL_NAME,
     LATIN_NAME,
     SURNAMES,
+    is_chinese_name,
     reads_as_name,
 )
 from potato.privacy.placeholders import Found
@@ -57,7 +58,7 @@ _QUOTED = re.compile(
     r"\[?(\\*[\"'`])((?:(?!\1)[^\n]|(?<=\w)'(?=[A-Z][a-z])){1,4096}+)\1|[“「]([^\n”」]{1,200})[”」]"
 )
 _NAME = re.compile(f"{LATIN_NAME}|{CHINESE_NAME}")
-_FILED_NAME = re.compile(r"[A-Z]{2,}(?:, |/)[A-Z]{2,}\b")
+_FILED_NAME = re.compile(r"(?:[A-Z]{2,}(?:, |/)|[A-Z]\. ?)[A-Z]{2,}\b")
 _TYPED_NAME = re.compile(
     r"(?!.{0,40}\b(?:or|of|the|if|is|not)\b)[a-z]{2,}(?: [a-z]{2,}){1,2}(?=\r?\n|$)"
 )
@@ -101,9 +102,9 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WEAK_ORDER_LABELS = ("booking", "invoice", "reservation")
 _LISTED = (kinds.NAME, kinds.ORDER, kinds.PHONE)
 _LIST_GAP = re.compile(r"(?: ?[(（][^()（）\n]{1,40}[)）])?(?:,? (?:and|or) |'?, ?'?|[、和])")
-_AFTER_NAME = re.compile("[的已说于在想要来]|表示|反馈|申请|先生|女士|电话|手机|地址")
+_AFTER_NAME = re.compile("[的已说于在想要来会将]|表示|反馈|申请|先生|女士|电话|手机|地址")
 _INTRODUCES = re.compile(
-    r"(?:customer|passenger|patient|guest|buyer|holder|recipient|employee|tenant|applicant|user)$"
+    r"(?:customer|passenger|patient|guest|buyer|borrower|holder|recipient|employee|tenant|applicant|user)$"
 )
 
 
@@ -179,7 +180,8 @@ def _goes_on_without_value(kind: str, tail: re.Match[str], following: str) -> bo
     """As in `check the address to see if…`, and in the headings `LastName | Total`."""
     if kind == kinds.ADDRESS and tail["verb"]:
         return " to " in tail["verb"] and _PROSE.match(following) is not None
-    return kind in _NAMED and "|" in (tail["mark"] or "") and not reads_as_name(following)
+    is_name = is_chinese_name if following >= "\u2e80" else reads_as_name
+    return kind in _NAMED and "|" in (tail["mark"] or "") and not is_name(following)
 
 
 def _is_in_prose(text: str, start: int, tail: re.Match[str]) -> bool:

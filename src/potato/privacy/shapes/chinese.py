@@ -15,6 +15,7 @@ _IN_NAMES = (
     "娥娇姗珊琼瑾瑜璇琦珂玮珠蓉芸芝芹苗荷莲菊萌蓓蕊茹芷沐汐沁淇润源澜滨洪淼炜烨煜熙曦昕昱晖晴朗彦彪霖"
     "少绍维继远达进迪凡亚艺心可依伊佩俐君启培贤骏驰锐锦钰雯霏韵馨黛柳桐梁栋森树根丰正元长庭凌恒悠静"
     "骁邦卿钧铎锴闯策冰兵波琛宸诚淳聪丞笛朵菡翰瀚恺岚蕙烁朔硕姝淞涛婉玺娴湘潇晓筱欣昕羽语昀芸展昭臻征舟竹梓紫"
+    "甜鸣瑛岑钦铮翊珺"
 )
 # Surnames that more often begin a word, or are one.
 _SELDOM = "于向时都和应常万管解单车项连费席卫米路游关全包安易文上司令诸皇慕查房党简符纪曲景古仇"
@@ -49,7 +50,7 @@ _LEADS_IN = (
 )
 _FOLLOWS = (
     "说的在已昨今明刚也和跟与是会要想来去把给对就都还没不让问从于将能可正那这他她们等及或收发提申反打负"
-    "表确审签下买订处请帮需同您你名账手电本上休又再曾目最觉认回投预办有两自周后早晚每先该得到用做写看改找"
+    "表确审签下买订处请帮需同您你名账手电本上休又再曾目最觉认回投预办有两自周后早晚每先该得到转基未称用做写看改找"
 )
 _A_PLACE = (*"市省区县镇村路街巷桥湖站店馆园厦寺", "大道", "大厦", "广场", "公司", "集团", "酒店")
 _PUBLIC_MATTERS = re.compile(
@@ -68,7 +69,7 @@ def find_chinese(text: str, at: int) -> Found | None:
     if end - at == 3 and not _closes(text, end) and text[end - 1] in _FOLLOWS:
         end -= 1
     is_word = text[start : start + 2] in _WORDS
-    if text.startswith(_A_PLACE, end):
+    if text.startswith(_A_PLACE, end) or text.endswith("师傅", 0, start + 1):
         return None
     if end - start > 2 and not is_word:
         is_name = _closes(text, end) or (opens and name[0][0] in SURNAMES[:60])

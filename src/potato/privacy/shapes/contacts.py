@@ -63,6 +63,19 @@ CONTACT_SHAPES = (
         r"\w+ ?[(（](?:(?i:ref|reference|number|no|id)\b\.?:? ?|编号[:：]? ?)?"
         r"(#?(?!\d{4}-\d\d-)(?=[A-Z-]*\d{4})[A-Z\d][A-Z\d-]{5,24})[)）]",
     ),
+    shape(
+        kinds.ORDER,
+        "confirmation ",
+        r"\w+ #?((?=[A-Z]*\d)(?=\d*[A-Z])[A-Z\d]{6,12})(?![\w-])",
+    ),
+    shape(kinds.ORDER, "GPA.", r"(GPA\.\d{4}(?:-\d{4,5}){3})"),
+    shape(kinds.ORDER, "这单|这个订单|这笔订单", r"(?<![\w.])([A-Z]{0,4}\d{8,24}) ?这", 30),
+    shape(
+        kinds.PHONE,
+        " as the phone| as my phone| is my ",
+        rf"(?<![\w.]){_PHONE} \w+ \w+ (?:phone|number|cell|mobile)",
+        20,
+    ),
     shape(kinds.ORDER, "/orders/|/order/", r"/\w+/((?=[A-Za-z_-]*\d{4})[\w-]{5,40})(?![\w-])"),
     shape(
         kinds.ORDER,
@@ -109,8 +122,8 @@ CONTACT_SHAPES = (
     ),
     shape(
         kinds.PHONE,
-        "call |sms |texted ",
-        rf"{START}\w+ (?:sent )?(?:to )?(?=\S+ \d|[02-9]\d{{9}}\b){_PHONE}",
+        "call |sms |texted |text 0",
+        rf"{START}\w+ (?:sent )?(?:to )?(?=\S+ \d|(?:0\d?|[2-9])\d{{9}}\b){_PHONE}",
     ),
     shape(
         kinds.ORDER,

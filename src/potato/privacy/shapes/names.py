@@ -52,6 +52,7 @@ _TITLES = "小姐|经理|老师|医生|律师|主任|师傅|教授|阿姨|同学
 _COMMON = "".join(sorted(COMMON_SURNAMES))
 # These four also make everyday words before 总.
 _BEFORE_CHIEF = "".join(sorted(COMMON_SURNAMES - set("周何马曾")))
+_NOT_BEFORE_A_TITLE = "于向和都应常连时上令诸任全康"
 _FULL_NAME = rf"(?=[^\W\d_][^\s,.]* [^\W\d_]){LATIN_NAME}"
 _BEFORE_CONTACT = re.compile(rf"\b({_FULL_NAME})[\"']?(?: [<(]|, [\"']?| - | at )$")
 _HEADS_CONTACT = re.compile(r"(?:^|\n)([^\W\d_]++(?: [^\W\d_]++\.?){1,2})\r?\n[^\n]{0,80}$")
@@ -149,8 +150,8 @@ NAME_SHAPES = (
     ),
     shape(
         kinds.NAME,
-        "under the name ",
-        rf"\w+ the name (?:of )?({LATIN_NAME})",
+        "under the name |reservation for |table for ",
+        rf"(?:\w+ for \w+ )?under (?:the name (?:of )?)?({LATIN_NAME})",
         accepts=reads_as_name,
         near=PRIVATE_MATTERS,
     ),
@@ -166,14 +167,14 @@ NAME_SHAPES = (
     ),
     shape(
         kinds.NAME,
-        "this is |i am |i'm |it's |name's |under ",
-        r"[\w']+(?: is| am)? ([a-z]{3,} [a-z]{2,})\b",
+        "this is |i am |i'm | im |it's |name's |under ",
+        r" ?[\w']+(?: is| am)? ([a-z]{3,} [a-z]{2,})\b",
         accepts=_is_listed_name,
     ),
     shape(
         kinds.NAME,
         "|".join(f"{age}{surname}" for age in "小老" for surname in _BEFORE_CHIEF),
-        r".(.)(?=说|那边|已经|昨天|今天|明天|负责|请假|[，,]你)",
+        r".(.)(?=说|那边|已经|会帮|昨天|今天|明天|负责|请假|[，,]你)",
     ),
     shape(kinds.NAME, "passenger", r"\w+:? ([A-Z]{2,}/[A-Z]{2,})\b"),
     shape(
@@ -194,6 +195,14 @@ NAME_SHAPES = (
     ),
     shape(kinds.NAME, ";CN=|\nFN:", rf"\W\w\w[=:]\"?({LATIN_NAME})", accepts=can_be_name),
     shape(kinds.NAME, "好的小|好，小|您好小|你好小", r"..(小(?![姐哥时心])\w)[，,！!]"),
+    shape(kinds.NAME, "尊敬的", rf"...({CHINESE_NAME})(?:客户|用户|会员)", accepts=is_likely_name),
+    shape(
+        kinds.NAME,
+        "医生|老师|师傅|律师",
+        rf"(?:^|(?<=[\W给找和是请由科]))(?![{_NOT_BEFORE_A_TITLE}])([{SURNAMES}])(?:医生|老师|师傅|律师)",
+        1,
+    ),
+    shape(kinds.NAME, "你好|您好", r"(?<![\u4e00-\u9fff])([小阿](?![姐哥姨])\w)[你您]好", 2),
     shape(kinds.NAME, "总，|总您|总好", rf"(?<![\u4e00-\u9fff])([{SURNAMES}])总", 1),
     shape(
         kinds.NAME,

@@ -54,8 +54,8 @@ _UNIX_TIME = re.compile(r"1[5-9]\d{8}(?:\d{3}){0,3}")
 _TOPIC = re.compile(
     r"(?i)(?P<PHONE>\b(?:(?<!tool )(?<!api )(?<!function )call(?:back|ed|ing)?|(?:tele)?phoned?"
     r"|mobile|cell|(?-i:ring)|dial"
-    r"|text (?:me|him|her)|texts|messages to|reach(?:able)?|whatsapp|sms|landline|fax|desk"
-    r"|contact|answering|voicemail"
+    r"|text(?: me| him| her)|texts|messages to|reach(?:able|ed(?= .* at$))?"
+    r"|whatsapp|sms|landline|fax|desk|contact|answering|voicemail"
     r"|(?:my|his|her|their|your|new|old|work|home|best) number)\b|电话|手机|联系|号码|座机|拨)"
     r"|(?P<CARD>\b(?:card|visa|mastercard|amex|debit|charged?)\b|卡)"
     r"|(?P<ID>\b(?:resident id|id card|id number|identity|ssn|social security|passport)\b|身份证"
