@@ -78,7 +78,9 @@ _WORDS = {
     "author": BARE_NAME,
 }
 _PAIRS = {
-    **dict.fromkeys(words("order:id order:sn order:ref order:reference trade:no"), kinds.ORDER),
+    **dict.fromkeys(
+        words("order:id order:list order:sn order:ref order:reference trade:no"), kinds.ORDER
+    ),
     **dict.fromkeys(words("id:card id:no id:number national:id resident:id tax:id"), kinds.ID),
     **dict.fromkeys(words("security:number"), kinds.ID),
     **dict.fromkeys(

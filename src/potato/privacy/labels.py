@@ -43,7 +43,8 @@ _LABEL_TAIL = re.compile(
     r"| [A-Za-z:]+=\"[^\"\n]{0,120}\">| (?:LIKE|IN) \(?(?=')"
     r"|: str = | = [bru](?=[\"'])"
     r"|</t[dh]>\s{0,24}<td>|: ?[|>]?-?\r?\n {1,12}(?=[^\s:]+(?:\r?\n|$))"
-    r"|\\*[\"']?,?(?:\s{1,24}| \w+=\"[^\"\n]{0,40}\" )\\*[\"']?value\\*[\"']? ?[:=] ?)"
+    r"|\\*[\"']?,?(?:\s{1,24}|(?<=,)| \w+=\"[^\"\n]{0,40}\" )"
+    r"\\*[\"']?value\\*[\"']? ?[:=] ?)"
     r"|(?P<argument>\((?=[\"'])|\\*[\"'](?:, ?|\)\.(?:fill|type|send_keys|sendKeys)\()(?=\\*[\"']))"
     r"|(?P<mark>(?:\\*[\"'])?[].]?\*{0,2}"
     r" ?(?:=>|:=|[:=：](?![=:])|>| \||(?<=[Nn]ame) [-–]|(?: [-–]"
@@ -119,7 +120,7 @@ def find_labelled(text: str, start: int, end: int) -> Found | None:
     label = head[0][::-1] + text[start : tail.end("rest")].rstrip(".")
     label = label.replace("'s ", " ").replace("’s ", " ").replace(" with id", " id")
     kind = kind_of_key(label)
-    if kind is None and tail["mark"] and " " in label:
+    if kind is None and (tail["mark"] or tail["field"]) and " " in label:
         kind = kind_of_key(label.partition(" ")[2])
     if kind is None:
         return None

@@ -8,6 +8,7 @@ from potato.privacy.keys import BARE_NAME, PERSON, confirmed, kind_of_key
 from potato.privacy.labels import CONTACT, fits_unquoted
 from potato.privacy.placeholders import Found
 
+_NAME_COLUMNS = frozenset(("first", "last"))
 _CELL_MARK = re.compile(r"[,;|\t]")
 _RULE = re.compile(r"[-+=| ]{3,}+\r?\n")
 _LINE = re.compile(r"[^\n]+\n?")
@@ -33,10 +34,13 @@ def find_in_table(text: str, start: int, end: int) -> Iterator[Found]:
     column = text.count(mark[0], line_start, start)
     if any(not re.fullmatch(r"(?:[^\W\d][\w .#-]{0,24})?", heading) for heading in headings):
         return
-    if kind := _kind_of_column(headings, column):
-        rule = _RULE.match(text, line_end + 1)
-        first_row = rule.end() if rule else line_end + 1
-        yield from _column(text, first_row, mark[0], len(headings), column, kind)
+    rule = _RULE.match(text, line_end + 1)
+    first_row = rule.end() if rule else line_end + 1
+    # `first` and `last` are too common to be keywords, and are read beside one that is.
+    named = [at for at, heading in enumerate(headings) if heading.lower() in _NAME_COLUMNS]
+    for at in [column, *named[:2]]:
+        if kind := _kind_of_column(headings, at):
+            yield from _column(text, first_row, mark[0], len(headings), at, kind)
 
 
 def find_in_insert(text: str, start: int) -> Iterator[Found]:
@@ -60,6 +64,8 @@ def find_in_insert(text: str, start: int) -> Iterator[Found]:
 
 def _kind_of_column(headings: list[str], column: int) -> str | None:
     kind = kind_of_key(headings[column])
+    if headings[column].lower() in _NAME_COLUMNS <= set(map(str.lower, headings)):
+        return kinds.NAME
     beside_contact = kind in (BARE_NAME, PERSON) and CONTACT.search(",".join(headings) + ",")
     return kinds.NAME if beside_contact else kind
 
@@ -75,6 +81,8 @@ def _aligned_column(text: str, line_start: int, line_end: int, keyword: int) -> 
     at = line_end + 1
     while kind and (row := _LINE.match(text, at)):
         cells = list(_ALIGNED_CELL.finditer(text, *row.span()))
+        # A data frame's index has no heading.
+        cells = cells[1:] if len(cells) > len(headings) and line.startswith(" ") else cells
         if len(cells) != len(headings) or _is_heading(cells[column][0]):
             return
         yield from _cell(text, kind, cells[column][0], cells[column].start())

@@ -66,7 +66,7 @@ CONTACT_SHAPES = (
     shape(
         kinds.ORDER,
         "confirmation ",
-        r"\w+ #?((?=[A-Z]*\d)(?=\d*[A-Z])[A-Z\d]{6,12})(?![\w-])",
+        r"\w+ #?((?=[A-Z-]*\d)(?=\d*[A-Z])[A-Z\d-]{6,14})(?![\w-])",
     ),
     shape(kinds.ORDER, "GPA.", r"(GPA\.\d{4}(?:-\d{4,5}){3})"),
     shape(kinds.ORDER, "这单|这个订单|这笔订单", r"(?<![\w.])([A-Z]{0,4}\d{8,24}) ?这", 30),

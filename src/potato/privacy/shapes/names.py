@@ -23,6 +23,7 @@ from potato.privacy.people import (
 )
 from potato.privacy.placeholders import Found
 from potato.privacy.shapes.base import START, shape
+from potato.privacy.spelling import likeness_to_names
 from potato.privacy.wordlists import COMMON_WORDS, FAMILY_NAMES, GIVEN_NAMES
 
 _RELATIONS = (
@@ -192,6 +193,12 @@ NAME_SHAPES = (
         "gift for |present for ",
         rf"\w+ for ({LATIN_NAME})(?!['’]s Day)",
         accepts=_is_introduced,
+    ),
+    shape(
+        kinds.NAME,
+        "contact |call |text |ask for ",
+        rf"{START}\w+(?: for)? ({LATIN_NAME}) (?:at|on) [(+]?\d[\d ().-]{{7}}",
+        accepts=lambda name: is_first_name(name) and likeness_to_names(name.lower()) > 0,
     ),
     shape(kinds.NAME, ";CN=|\nFN:", rf"\W\w\w[=:]\"?({LATIN_NAME})", accepts=can_be_name),
     shape(kinds.NAME, "好的小|好，小|您好小|你好小", r"..(小(?![姐哥时心])\w)[，,！!]"),
