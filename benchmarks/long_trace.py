@@ -1,6 +1,6 @@
 """How soon a long trace can be labelled, beside Potato, and how many DOM nodes its page has.
 
-    python benchmarks/long_trace.py [--runs 5] [--no-peer]
+    python benchmarks/long_trace.py [--runs 11] [--no-peer]
 
 The time runs from the start of navigation to the frame after the first question and the first step
 are both in the page. Exits 1 if a target is missed.
@@ -145,7 +145,7 @@ def signed_in(browser: Browser, url: str, *, is_peer: bool) -> Page:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--no-peer", action="store_true")
     args = parser.parse_args()
     with ExitStack() as stack:

@@ -32,6 +32,7 @@ SPANS_A_TRACE = 21
 TRACES_A_REQUEST = 25
 PHOENIX_TRACES = 100
 SENDERS = (1, 4)
+ROUNDS = 3
 PHOENIX = [
     "arize-phoenix==20.26.1",
     "opentelemetry-sdk<1.46",
@@ -135,6 +136,29 @@ def phoenix_ingest(root: Path, bodies: list[bytes]) -> float:
         return spans_a_second([Client(port)], bodies[: PHOENIX_TRACES // TRACES_A_REQUEST], stored)
 
 
+def ingesting(root: Path, traces: int, *, peer: bool) -> list[bool]:
+    """The medians of servers that take turns, so that a drift in the machine's speed meets all."""
+    bodies, theirs = requests(root, traces), []
+    ours: dict[int, list[float]] = {senders: [] for senders in SENDERS}
+    for _ in range(ROUNDS):
+        with tempfile.TemporaryDirectory(dir=root) as name:
+            theirs += [phoenix_ingest(Path(name), bodies)] if peer else []
+            for senders, rates in ours.items():
+                rates.append(our_ingest(Path(name), bodies, senders=senders))
+    met = []
+    for senders, rates in ours.items():
+        print(f"     We ingest {rounded(rates)} spans/s from {senders} at once.")
+        if theirs:
+            ratio = statistics.median(rates) / statistics.median(theirs)
+            facts = f"Phoenix: {rounded(theirs)} spans/s"
+            met.append(verdict("Ingest, times Phoenix's", facts, ratio, least=40))
+    return met
+
+
+def rounded(rates: list[float]) -> str:
+    return " and ".join(f"{rate:,.0f}" for rate in rates)
+
+
 def search_times(
     root: Path, traces: int, steps: int, options: str = ""
 ) -> tuple[dict[str, float], float, float]:
@@ -184,15 +208,7 @@ def main() -> int:
     met = []
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        if args.traces:
-            bodies = requests(root, args.traces)
-            theirs = None if args.no_peer else phoenix_ingest(root, bodies)
-            for senders in SENDERS:
-                ours = our_ingest(root, bodies, senders=senders)
-                print(f"     We ingest {ours:,.0f} spans/s from {senders} at once.")
-                if theirs:
-                    facts = f"Phoenix: {theirs:,.0f} spans/s"
-                    met.append(verdict("Ingest, times Phoenix's", facts, ours / theirs, least=40))
+        met += ingesting(root, args.traces, peer=not args.no_peer) if args.traces else []
         met += searching(root, args.large, args.steps) if args.large else []
     return 0 if all(met) else 1
 
