@@ -49,6 +49,15 @@ def test_a_search_is_kept_in_the_address_and_leads_to_the_trace(page_of):
         expect(page.get_by_placeholder("Search text")).to_have_value("退款")
 
 
+def test_a_model_that_is_typed_narrows_the_list(page_of):
+    with page_of("developer") as page:
+        page.goto("/traces")
+        expect(page.get_by_role("heading", name="2 traces")).to_be_visible()
+        page.get_by_placeholder("Model").fill("another")
+        expect(page.get_by_role("heading", name="0 traces")).to_be_visible()
+        assert "model=another" in page.url
+
+
 def test_the_waterfall_puts_the_agents_spans_first_and_opens_their_steps(page_of):
     with page_of("developer", color_scheme="dark") as page:
         page.goto(f"/traces/{LOOKUP}?tab=spans")

@@ -12,6 +12,7 @@ import { t } from "./strings";
 type Name =
   | "q"
   | "task_id"
+  | "model"
   | "agent_version"
   | "status"
   | "failure_type"
@@ -28,7 +29,12 @@ export const filterOf = (query: URLSearchParams, others: string[]): Filter =>
 
 const change = (name: Name, value: string) => setQuery({ [name]: value, cursor: null });
 
-function Typed({ name, value = "" }: { name: "q" | "task_id"; value: string | undefined }) {
+interface TypedProps {
+  name: "q" | "task_id" | "model";
+  value: string | undefined;
+}
+
+function Typed({ name, value = "" }: TypedProps) {
   const [typed, setTyped] = useState(value);
   const settled = useSettled(typed);
   useEffect(() => {
@@ -87,6 +93,7 @@ export function Filters({ filter }: { filter: Filter }) {
       <div class="row wrap">
         <Typed name="q" value={filter.q} />
         <Typed name="task_id" value={filter.task_id} />
+        <Typed name="model" value={filter.model} />
         {(["since", "until"] as const).map((name) => (
           <label key={name} class="row fine">
             {t(name)}
