@@ -1,3 +1,4 @@
+import re
 import threading
 
 import pytest
@@ -51,7 +52,7 @@ def test_a_backup_of_a_busy_project_restores_into_either_database(
     url = request.getfixturevalue("postgres").new_database() if into == "postgres" else None
     copy = Site(tmp_path_factory.mktemp("restored"), {"database_url": url}).start(**OPTIONS)
     restored = potato("restore", copy.config, backup)
-    assert "1 item, 1 annotation, 1 user" in restored.stderr
+    assert re.search(r"1 item, [1-9][\d,]* saves?, 1 user", restored.stderr)
     assert "holds a project already" in potato("restore", copy.config, backup).stderr
     assert_whole(copy, client)
 

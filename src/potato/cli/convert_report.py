@@ -25,7 +25,7 @@ _MARKS = {
     "no_call": ("result", "with no call"),
     "truncated": ("step", "cut short at the source"),
     "not_recorded": ("step", "whose content the source did not record"),
-    "image": ("screenshot", "in the media folder beside the output"),
+    "image": ("step", "with a screenshot in the media folder beside the output"),
     "missing_image": ("screenshot", "not found in the log's folder"),
 }
 

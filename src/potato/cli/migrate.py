@@ -21,5 +21,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def summary(counts: dict[str, int]) -> str:
-    named = [counted(counts[f"{noun}s"], noun) for noun in ("item", "annotation", "user")]
+    # `annotations` also has a row for each item that was only opened.
+    tables = {"item": "items", "save": "annotation_history", "user": "users"}
+    named = [counted(counts[table], noun) for noun, table in tables.items()]
     return f"{', '.join(named)}; all {sum(counts.values()):,} rows were read back and match"
