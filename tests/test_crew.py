@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 import psutil
@@ -9,39 +8,45 @@ import pytest
 
 from potato.crew import Crew
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+def pids(parts):
+    return [os.getpid() for _ in parts]
 
 
-def pids_once_shared(crew):
-    """The process that did each of four parts, once two of them have."""
-    while len(set(pids := crew.map(os.readlink, ["/proc/self"] * 4))) < 2:
-        time.sleep(0.05)
-    return list(map(int, pids))
+def numbers(parts):
+    return [int(part) for part in parts]
 
 
-def test_work_is_shared_in_order_and_an_error_reaches_the_caller():
-    with closing(Crew(1)) as crew:
-        assert crew.map(str.upper, list("abcde")) == list("ABCDE")
-        pids = pids_once_shared(crew)
-        assert pids[:2] == [os.getpid()] * 2
-        assert crew.map(str.upper, list("abcde")) == list("ABCDE")
-        with pytest.raises(ValueError, match="four"):
-            crew.map(int, ["1", "2", "3", "four"])
-    assert not psutil.pid_exists(pids[-1])
+@pytest.mark.parametrize("count", [0, 1, 3, 25])
+def test_work_is_done_elsewhere_in_order(count):
+    with closing(Crew(2)) as crew:
+        assert crew.share(numbers, [str(n) for n in range(count)]) == list(range(count))
+        [worker] = crew.share(pids, "a")
+        assert worker != os.getpid()
+    assert not psutil.pid_exists(worker)
+
+
+def test_an_error_reaches_the_caller():
+    with closing(Crew(1)) as crew, pytest.raises(ValueError, match="four"):
+        crew.share(numbers, ["1", "2", "3", "four"])
+
+
+def test_with_no_processes_the_caller_does_the_work():
+    assert Crew(0).share(pids, "ab") == [os.getpid()] * 2
 
 
 def test_a_killed_worker_loses_no_work_and_is_replaced():
     with closing(Crew(1)) as crew:
-        lost = pids_once_shared(crew)[-1]
+        [lost] = crew.share(pids, "a")
         psutil.Process(lost).kill()
-        assert crew.map(str.upper, list("abcd")) == list("ABCD")
-        assert pids_once_shared(crew)[-1] != lost
+        assert crew.share(numbers, "1234") == [1, 2, 3, 4]
+        assert crew.share(pids, "a")[0] not in (lost, os.getpid())
 
 
 def test_workers_end_when_their_parent_is_killed():
     program = (
-        "from potato.crew import Crew; from tests.test_crew import pids_once_shared;"
-        "crew = Crew(1); print(pids_once_shared(crew)[-1], flush=True); input()"
+        "from potato.crew import Crew; from tests.test_crew import pids;"
+        "crew = Crew(1); print(*crew.share(pids, 'a'), flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as parent:

@@ -1,73 +1,56 @@
-"""Processes that share a server's heavier work, which Python's threads cannot.
+"""Processes that do a server's heavier work, which would hold up every thread of its own.
 
 Unlike `pool`, this puts nothing in a file, as the work may be text that is not yet redacted.
 """
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import suppress
-from typing import Any
+from itertools import pairwise
 
 from potato.cluster import Part, Result, prepare_worker
 
 _MAX_STARTS = 5
 """Processes that keep dying are given up."""
+_SHARES_A_PROCESS = 2
+"""With more than one, a process that finishes early takes another's."""
 
 
 class Crew:
-    """Starts on first use. Until it is ready, or if it is lost, the caller does all the work."""
+    """Starts on first use. If it has no processes, or loses one, the caller does the work."""
 
     def __init__(self, processes: int) -> None:
         self._processes = processes
         self._starts_left = _MAX_STARTS if processes else 0
         self._lock = threading.Lock()
         self._executor: Executor | None = None
-        self._ready: Future[Any] = Future()
 
-    def map(self, function: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
-        """`function` of each part, in order. It may be called more than once on a part."""
-        if len(parts) > 1 and (executor := self._if_ready(function, parts[0])):
+    def share(
+        self, work: Callable[[Sequence[Part]], list[Result]], parts: Sequence[Part]
+    ) -> list[Result]:
+        """What `work(parts)` gives, done in shares. A share may be done more than once."""
+        if executor := self._started():
+            count = self._processes * _SHARES_A_PROCESS
             with suppress(BrokenExecutor):
-                return self._shared(executor, function, parts)
+                shares = [executor.submit(work, one) for one in _split(parts, count)]
+                return [result for share in shares for result in share.result()]
             self._dismiss(executor)
-        return _each(function, parts)
+        return work(parts)
 
     def close(self) -> None:
         self._starts_left = 0
         if self._executor:
             self._dismiss(self._executor)
 
-    def _shared(
-        self, executor: Executor, function: Callable[[Part], Result], parts: Sequence[Part]
-    ) -> list[Result]:
-        size = -(-len(parts) // (self._processes + 1))
-        theirs = [
-            executor.submit(_each, function, parts[start : start + size])
-            for start in range(size, len(parts), size)
-        ]
-        return _each(function, parts[:size]) + [one for share in theirs for one in share.result()]
-
-    def _if_ready(self, function: Callable[[Part], Result], part: Part) -> Executor | None:
+    def _started(self) -> Executor | None:
         with self._lock:
             if self._executor is None and self._starts_left > 0:
-                self._start(function, part)
-            return self._executor if self._ready.done() else None
-
-    def _start(self, function: Callable[[Part], Result], part: Part) -> None:
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
-
-        try:
-            # A fork would copy the locks that other threads hold.
-            executor = ProcessPoolExecutor(self._processes, get_context("spawn"), prepare_worker)
-            # A rehearsal loads whatever the work needs, while nobody is waiting for it.
-            for _ in range(self._processes):
-                self._ready = executor.submit(function, part)
-        except (OSError, NotImplementedError):  # Some containers allow no processes or semaphores.
-            self._starts_left = 0
-        else:
-            self._executor = executor
+                try:
+                    self._executor = _start(self._processes)
+                except (OSError, NotImplementedError):  # Some containers allow no processes.
+                    self._starts_left = 0
+            return self._executor
 
     def _dismiss(self, executor: Executor) -> None:
         with self._lock:
@@ -77,5 +60,18 @@ class Crew:
         executor.shutdown(cancel_futures=True)
 
 
-def _each(function: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
-    return [function(part) for part in parts]
+def _start(processes: int) -> Executor:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # A fork would copy the locks that other threads hold.
+    executor = ProcessPoolExecutor(processes, get_context("spawn"), prepare_worker)
+    # Each first task starts a process, so this is where starting can fail.
+    for _ in range(processes):
+        executor.submit(int)
+    return executor
+
+
+def _split(parts: Sequence[Part], count: int) -> list[Sequence[Part]]:
+    ends = sorted({len(parts) * share // count for share in range(count + 1)})
+    return [parts[start:end] for start, end in pairwise(ends)]

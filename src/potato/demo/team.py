@@ -11,7 +11,7 @@ from potato.services import reviewing
 from potato.services.project import Project
 from potato.store import accounts, annotations, items, model_labels, queue, settings
 from potato.store.annotations import Annotation
-from potato.store.columns import timestamp
+from potato.store.encoding import timestamp
 from potato.store.items import StoredItem
 from potato.store.model_labels import ModelLabel
 

@@ -21,7 +21,7 @@ from potato.services.project import Project
 from potato.store.accounts import User
 
 _STOP_SECONDS = 10
-_MAX_INGEST_PROCESSES = 2
+_INGEST_PROCESSES = 2
 _GC_ALLOCATIONS = 20_000
 """A trace is thousands of objects with no cycles, which the default of 700 would keep searching."""
 
@@ -74,7 +74,7 @@ def serve(
         timeout_keep_alive=65,
         timeout_graceful_shutdown=_STOP_SECONDS,
     )
-    project.crew = Crew(min(cores() - 1, _MAX_INGEST_PROCESSES))
+    project.crew = Crew(_INGEST_PROCESSES if cores() > 1 else 0)
     server = _Server(config, project)
     # uvicorn raises the signal again once it has stopped, which must not cut the clean-up short.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -14,7 +14,7 @@ from potato.services.project import Project
 from potato.services.throttle import Throttle
 from potato.store import access_log, accounts
 from potato.store.accounts import CredentialKind, User
-from potato.store.columns import timestamp
+from potato.store.encoding import timestamp
 
 MAX_NAME_CHARS = 120
 INVITE_DAYS = 7

@@ -15,7 +15,7 @@ from potato.services.reading import find_item
 from potato.store import accounts, annotations, items, queue
 from potato.store.accounts import User
 from potato.store.annotations import Annotation, Status
-from potato.store.columns import timestamp
+from potato.store.encoding import timestamp
 from potato.store.items import StoredItem
 from potato.trace import Item
 

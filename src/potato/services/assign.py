@@ -13,7 +13,7 @@ from potato.services.project import Project
 from potato.store import accounts, annotations, items, queue
 from potato.store.accounts import User
 from potato.store.annotations import UNFINISHED
-from potato.store.columns import timestamp
+from potato.store.encoding import timestamp
 
 UNTOUCHED_HOURS = 1.0
 """How long an item that was handed out, and never answered, is kept from others."""

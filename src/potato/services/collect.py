@@ -22,14 +22,17 @@ def receive_otlp(
     if protobuf:
         from potato.trace_converter.otlp_protobuf import split_protobuf
 
-        flat = split_protobuf(body, lambda problem: result.reject(*problem))
-    else:
-        request = _json_object(body)
-        flat = split_request(request, lambda problem: result.reject(*problem), strict=strict)
-        if not (flat or result.rejected) and holds_something_else(request):
-            # OTLP has unknown fields ignored, and so this is only a warning.
-            result.reject("request", _NO_SPANS, count=0)
-    spans.add_spans(project, flat, result)
+        encoded = split_protobuf(body, lambda problem: result.reject(*problem))
+        spans.add_spans(project, encoded, result)
+        return result
+    request = _json_object(body)
+    by_trace: dict[str, list[Json]] = {}
+    for span in split_request(request, lambda problem: result.reject(*problem), strict=strict):
+        by_trace.setdefault(span["trace_id"], []).append(span)
+    if not (by_trace or result.rejected) and holds_something_else(request):
+        # OTLP has unknown fields ignored, and so this is only a warning.
+        result.reject("request", _NO_SPANS, count=0)
+    spans.add_spans(project, by_trace, result)
     return result
 
 

@@ -15,7 +15,7 @@ from potato.services.arrange import rearrange
 from potato.services.batches import Pace, batches
 from potato.services.project import Project
 from potato.store import arrivals, items, queue
-from potato.store.item_rows import ItemRow, to_item, to_row
+from potato.store.item_rows import Arrival, ItemRow, to_item, to_row
 from potato.trace import Item, Trace
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def add_traces(
         rows = [one for one in batch if isinstance(one, ItemRow)]
         with project.database.write() as db:
             arrivals.lock(db, [row.id for row in rows])
-            arrivals.put(db, [one for one in batch if isinstance(one, arrivals.Arrival)])
+            arrivals.put(db, [one for one in batch if isinstance(one, Arrival)])
             changed, every = _store(db, rows, result)
             if enqueue:
                 queue.append(db, every, project.options.item_quota, handpicked=False)
@@ -77,7 +77,7 @@ def _prepare(
     redactor: "Redactor | None",
     result: Ingested,
     sampled: bool,
-) -> Iterator[ItemRow | arrivals.Arrival]:
+) -> Iterator[ItemRow | Arrival]:
     for number, (trace, folder) in enumerate(traces, 1):
         item = Item(trace.id, trace=trace)
         decision = project.gate.sample(item, applies=sampled)

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 from potato.errors import InputError
 from potato.privacy.sampling import Decision, SamplingOptions, decide
 from potato.services.media import keep_images
-from potato.store import arrivals
 from potato.store.blobs import Blobs
-from potato.store.columns import timestamp
-from potato.store.item_rows import MAX_ID_CHARS, ItemRow, to_row
+from potato.store.encoding import timestamp
+from potato.store.item_rows import MAX_ID_CHARS, Arrival, ItemRow, to_row
 from potato.trace import Item, Trace
 
 if TYPE_CHECKING:
@@ -56,11 +55,11 @@ class Gate:
         )
 
 
-def dropped(trace: Trace, redactor: "Redactor | None") -> arrivals.Arrival:
+def dropped(trace: Trace, redactor: "Redactor | None") -> Arrival:
     """All that is kept of a trace that sampling leaves out: enough to count it once."""
     label = Trace(id=trace.id[:MAX_ID_CHARS], agent_version=trace.agent_version, steps=[])
     label = redactor.trace(label) if redactor else label
-    return arrivals.Arrival(label.id, "dropped", label.agent_version, True, timestamp(), None)
+    return Arrival(label.id, "dropped", label.agent_version, True, timestamp(), None)
 
 
 def redacted(item: Item, redactor: "Redactor") -> Item:

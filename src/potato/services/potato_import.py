@@ -18,7 +18,7 @@ from potato.services.accounts import user_name
 from potato.services.project import Project
 from potato.store import accounts, annotations, items, queue, settings
 from potato.store.accounts import User
-from potato.store.columns import timestamp
+from potato.store.encoding import timestamp
 from potato.store.item_rows import to_row
 from potato.store.items import StoredItem
 from potato.trace import Item

@@ -15,6 +15,7 @@ from potato.store import annotations, items, queue, text_index
 from potato.store.accounts import User
 from potato.store.annotations import UNFINISHED, Annotation
 from potato.store.items import StoredItem
+from potato.store.words import phrases
 from potato.trace import Item
 
 
@@ -149,7 +150,7 @@ def list_queue(
     def find() -> QueuePage | None:
         with project.database.read() as db:
             narrowed = statement
-            if query := text_index.phrases(text or ""):
+            if query := phrases(text or ""):
                 narrowed, _ = text_index.restrict(db, statement, query, access.facets(db, user))
             rows = db.execute(narrowed.limit(limit + 1)).all()
         entries = [

@@ -13,7 +13,8 @@ from potato.services import access, reviewing
 from potato.services.project import Project
 from potato.store import reviews, search, tags
 from potato.store.accounts import User
-from potato.store.columns import AnyRow, timestamp
+from potato.store.columns import AnyRow
+from potato.store.encoding import timestamp
 from potato.store.item_rows import to_item
 from potato.store.schema import items, label_values
 from potato.store.schema import tags as tag_table

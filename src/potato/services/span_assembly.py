@@ -1,6 +1,8 @@
 """Making a trace's rows from its spans. This needs no database, so any process can do it."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
 
 from potato import jsonio
 from potato.errors import InputError, UnavailableError
@@ -9,13 +11,17 @@ from potato.privacy.known import Known
 from potato.privacy.recent import Revealed
 from potato.privacy.redactor import Redactor, placeholders_in
 from potato.services.intake import Gate
-from potato.store.arrivals import Arrival
-from potato.store.columns import pack, timestamp, unpack
-from potato.store.item_rows import ItemRow
+from potato.store.encoding import pack, timestamp, unpack
+from potato.store.item_rows import Arrival, ItemRow
 from potato.trace import Item
 from potato.trace_converter.otlp import build_trace
 
+if TYPE_CHECKING:
+    from potato.trace_converter.otlp_protobuf import EncodedSpan
+
 MAX_SPANS_PER_TRACE = 100_000
+
+Received: TypeAlias = "Sequence[Json | EncodedSpan]"
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class Piece:
     """One trace's spans in one request, and what was stored of it before."""
 
     trace_id: str
-    spans: list[Json]
+    spans: Received
     before: Arrival | None = None
     revealed: Revealed = field(default_factory=dict, repr=False)
     """The sensitive values in its earlier spans."""
@@ -39,24 +45,52 @@ class Assembled:
     revealed: Revealed = field(default_factory=dict, repr=False)
 
 
-def assemble(gate: Gate, redactor: Redactor, piece: Piece) -> Assembled:
-    before = piece.before
-    earlier: list[Json] = jsonio.loads(unpack(before.data)) if before and before.data else []
-    incomplete = before is not None and before.incomplete
+def assemble(gate: Gate, redactor: Redactor, pieces: Sequence[Piece]) -> list[Assembled]:
+    """What each piece makes of its trace.
+
+    All take one stage before any takes the next, which keeps that stage's code and tables in the
+    processor's cache.
+    """
+    made: dict[int, Assembled] = {}
+    running = dict(enumerate(_stages(gate, redactor, piece) for piece in pieces))
+    while running:
+        for at, stages in list(running.items()):
+            if (outcome := _advance(stages)) is not None:
+                made[at] = outcome
+                del running[at]
+    return [made[at] for at in range(len(pieces))]
+
+
+def _advance(stages: Iterator[Assembled | None]) -> Assembled | None:
     try:
-        known = Known(placeholders_in(earlier) if earlier else (), piece.revealed)
-        spans = _merged(redactor, known, earlier, piece.spans)
-        if spans is None:
-            return Assembled(revealed=known.revealed)
-        item = Item(piece.trace_id, trace=(trace := build_trace(spans)))
-        decision = gate.sample(item)
-        row = gate.prepare(item, decision, None, incomplete=incomplete) if decision.keep else None
+        return next(stages)
     except InputError as error:
         return Assembled(problem=str(error))
     except UnavailableError:
         raise
     except Exception as error:  # Its message could quote a raw value, so only its kind is told.
         return Assembled(problem=f"could not be redacted and read ({type(error).__name__}).")
+
+
+def _stages(gate: Gate, redactor: Redactor, piece: Piece) -> Iterator[Assembled | None]:
+    """Gives None after each stage, until it has the outcome."""
+    before = piece.before
+    earlier: list[Json] = jsonio.loads(unpack(before.data)) if before and before.data else []
+    if len(earlier) + len(piece.spans) > MAX_SPANS_PER_TRACE:
+        raise InputError(f"a trace may have {MAX_SPANS_PER_TRACE:,} spans at most.")
+    new = [span if isinstance(span, dict) else span.flat() for span in piece.spans]
+    yield None
+    known = Known(placeholders_in(earlier) if earlier else (), piece.revealed)
+    spans = _merged(redactor, known, earlier, new)
+    if spans is None:
+        yield Assembled(revealed=known.revealed)
+        return
+    yield None
+    item = Item(piece.trace_id, trace=(trace := build_trace(spans)))
+    yield None
+    decision, incomplete = gate.sample(item), before is not None and before.incomplete
+    row = gate.prepare(item, decision, None, incomplete=incomplete) if decision.keep else None
+    yield None
     after = Arrival(
         piece.trace_id,
         "kept" if decision.keep else "waiting",
@@ -65,15 +99,13 @@ def assemble(gate: Gate, redactor: Redactor, piece: Piece) -> Assembled:
         timestamp(),
         pack(jsonio.dumps(spans)),
     )
-    return Assembled(after, row, revealed=known.revealed)
+    yield Assembled(after, row, revealed=known.revealed)
 
 
 def _merged(
     redactor: Redactor, known: Known, earlier: list[Json], new: list[Json]
 ) -> list[Json] | None:
     """All of a trace's spans, redacted. None if the new ones add nothing."""
-    if len(earlier) + len(new) > MAX_SPANS_PER_TRACE:
-        raise InputError(f"a trace may have {MAX_SPANS_PER_TRACE:,} spans at most.")
     new = list(redactor.value(new, known))
     if not earlier:
         return new

@@ -5,44 +5,42 @@ whenever more arrive. A trace that sampling has not chosen waits in the same pla
 that shows a failure.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from sqlalchemy import Connection
 
-from potato.jsonio import Json
 from potato.services.batches import batches
 from potato.services.ingest import Ingested
 from potato.services.project import Project
-from potato.services.span_assembly import Assembled, Piece, assemble
+from potato.services.span_assembly import Assembled, Piece, Received, assemble
 from potato.store import arrivals, items
-from potato.store.columns import timestamp
+from potato.store.encoding import timestamp
 
 # With fewer, passing them to another process takes as long as the work.
 _SPANS_WORTH_SHARING = 100
 
 
-def add_spans(project: Project, spans: list[Json], result: Ingested) -> None:
-    """Store flat spans. When this returns they are on disk, and their traces can be searched."""
-    by_trace: dict[str, list[Json]] = {}
-    for span in spans:
-        by_trace.setdefault(span["trace_id"], []).append(span)
+def add_spans(project: Project, by_trace: Mapping[str, Received], result: Ingested) -> None:
+    """Store each trace id's spans. When this returns they are on disk, and can be searched."""
     recent = project.recent_values
     work = partial(assemble, project.gate, project.network_redactor)
-    share = project.crew.map if len(spans) >= _SPANS_WORTH_SHARING else map
+    is_bulk = sum(map(len, by_trace.values())) >= _SPANS_WORTH_SHARING
     for ids in batches(by_trace, lambda trace_id: len(by_trace[trace_id]) * 1000):
         # The slow work is done before the transaction, and again inside it only after a race.
         with project.database.read() as db:
             stored = arrivals.get(db, ids)
         pieces = [Piece(one, by_trace[one], stored.get(one), recent.of(one)) for one in ids]
-        made = list(share(work, pieces))
+        made = project.crew.share(work, pieces) if is_bulk else work(pieces)
         with project.database.write() as db:
             arrivals.lock(db, ids)
             stored = arrivals.get(db, ids)
             for at, piece in enumerate(pieces):
                 if (now := stored.get(piece.trace_id)) != piece.before:
-                    made[at] = work(replace(piece, before=now, revealed=recent.of(piece.trace_id)))
+                    again = replace(piece, before=now, revealed=recent.of(piece.trace_id))
+                    [made[at]] = work([again])
                 recent.add(piece.trace_id, made[at].revealed)
             changed = _store(db, pieces, made, result)
         project.traces_stored(changed)

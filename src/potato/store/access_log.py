@@ -3,7 +3,8 @@
 from sqlalchemy import Connection, insert, select
 
 from potato.store.accounts import User
-from potato.store.columns import AnyRow, timestamp
+from potato.store.columns import AnyRow
+from potato.store.encoding import timestamp
 from potato.store.schema import access_log
 
 _MAX_TARGET_CHARS = 1000

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
-from potato.store.columns import AnyRow, timestamp, upsert
+from potato.store.columns import AnyRow, upsert
+from potato.store.encoding import timestamp
 from potato.store.schema import credentials, users
 
 CredentialKind = Literal["session", "token", "invite"]

@@ -1,26 +1,13 @@
 """Traces on their way in: the spans received so far, and what sampling has made of each."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
+from msgspec.structs import asdict
 from sqlalchemy import Connection, delete, exists, func, select, update
 
 from potato.store.columns import upsert
+from potato.store.item_rows import Arrival
 from potato.store.schema import arrivals, items
-
-State = Literal["kept", "waiting", "dropped"]
-
-
-@dataclass(frozen=True)
-class Arrival:
-    trace_id: str
-    state: State
-    agent_version: str | None
-    incomplete: bool
-    """Earlier spans of this trace were dropped."""
-    last_seen_at: str
-    data: bytes | None
 
 
 def get(db: Connection, trace_ids: Collection[str]) -> dict[str, Arrival]:
@@ -40,7 +27,7 @@ def put(db: Connection, rows: Sequence[Arrival]) -> None:
         insert = upsert(db, arrivals)
         changes = {column.name: insert.excluded[column.name] for column in arrivals.c}
         statement = insert.on_conflict_do_update(index_elements=["trace_id"], set_=changes)
-        db.execute(statement, [vars(row) for row in rows])
+        db.execute(statement, [asdict(row) for row in rows])
 
 
 def any_waiting(db: Connection, before: str) -> bool:

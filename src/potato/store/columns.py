@@ -1,11 +1,8 @@
 """Column types and statement builders that behave alike on both databases."""
 
 import re
-import threading
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-import zstandard
 from sqlalchemy import (
     BigInteger,
     Connection,
@@ -71,28 +68,3 @@ def upsert(connection: Connection, table: Table) -> "postgresql.Insert | sqlite.
     from sqlalchemy.dialects import postgresql
 
     return postgresql.insert(table)
-
-
-class _Codecs(threading.local):
-    """Making one costs about as much as using it, and threads cannot share them."""
-
-    def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(level=3)
-        self.decompressor = zstandard.ZstdDecompressor()
-
-
-_codecs = _Codecs()
-
-
-def pack(data: bytes) -> bytes:
-    return _codecs.compressor.compress(data)
-
-
-def unpack(data: bytes) -> bytes:
-    return _codecs.decompressor.decompress(data)
-
-
-def timestamp(moment: datetime | None = None) -> str:
-    """A moment, by default now, as fixed-width UTC text that sorts by time."""
-    utc = (moment or datetime.now(UTC)).astimezone(UTC)
-    return utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")

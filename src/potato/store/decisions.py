@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import Column, Connection, Index, Table, Text, func, insert, select
 
 from potato.jsonio import Json
-from potato.store.columns import JsonText, Key, UserText, timestamp
+from potato.store.columns import JsonText, Key, UserText
+from potato.store.encoding import timestamp
 from potato.store.schema import item_column, items, metadata, user_column, users
 
 decisions = Table(

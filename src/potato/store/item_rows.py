@@ -1,8 +1,10 @@
-"""An item in the form that is stored: its body, and the summary and index entries made from it."""
+"""An item in the form that is stored: its body, and the summary and index entries made from it.
+
+Worker processes make these, and start sooner because nothing here loads the database library.
+"""
 
 import hashlib
 import math
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -11,8 +13,8 @@ import msgspec
 from potato import jsonio
 from potato.jsonio import Json
 from potato.privacy.facets import is_decision, searchable_text
-from potato.store import blobs, text_index
-from potato.store.columns import pack, timestamp, unpack
+from potato.store import blobs, words
+from potato.store.encoding import pack, timestamp, unpack
 from potato.trace import Item, Trace
 
 TraceStatus = Literal["passed", "failed", "error", "unchecked"]
@@ -23,14 +25,25 @@ _WRONG = ("error", "denied")
 _decode = msgspec.json.Decoder(Item).decode
 
 
-@dataclass(frozen=True, slots=True)
-class ItemRow:
+class ItemRow(msgspec.Struct, frozen=True):
     id: str
     revision: str
     data: bytes
     summary: Json
     tags: list[tuple[str, str]]
-    document: text_index.Document
+    document: words.Document
+
+
+class Arrival(msgspec.Struct, frozen=True):
+    """The spans of a trace that have been received, and what sampling has made of it."""
+
+    trace_id: str
+    state: Literal["kept", "waiting", "dropped"]
+    agent_version: str | None
+    incomplete: bool
+    """Earlier spans of this trace were dropped."""
+    last_seen_at: str
+    data: bytes | None
 
 
 def to_row(item: Item, title: str, *, weight: float = 1.0, flags: tuple[str, ...] = ()) -> ItemRow:
@@ -64,8 +77,8 @@ def to_item(data: bytes) -> Item:
     return _decode(unpack(data))
 
 
-def document(item: Item) -> text_index.Document:
-    return text_index.spaced(searchable_text(item))
+def document(item: Item) -> words.Document:
+    return words.spaced(searchable_text(item))
 
 
 def trace_status(trace: Trace) -> TraceStatus:

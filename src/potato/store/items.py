@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, and_, bindparam, delete, exists, insert, select, update
 
 from potato.store import tags, text_index
-from potato.store.columns import AnyRow, timestamp
+from potato.store.columns import AnyRow
+from potato.store.encoding import timestamp
 from potato.store.item_rows import ItemRow, document, to_item
 from potato.store.schema import annotation_history, annotations, bodies, items, queue
 from potato.trace import Item

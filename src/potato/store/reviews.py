@@ -7,7 +7,8 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, literal, sel
 
 from potato.jsonio import Json
 from potato.store import tags
-from potato.store.columns import AnyRow, Key, timestamp, upsert
+from potato.store.columns import AnyRow, Key, upsert
+from potato.store.encoding import timestamp
 from potato.store.schema import findings, items, reviews, verdicts
 from potato.store.schema import tags as tag_table
 

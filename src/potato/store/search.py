@@ -11,6 +11,7 @@ from potato.store import text_index
 from potato.store.columns import AnyRow, AnySelect
 from potato.store.items import CURRENT_BODY
 from potato.store.schema import bodies, items, label_values, queue, tags
+from potato.store.words import phrases
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _matching(
     if wanted.label is not None:
         statement = statement.where(items.c.pk.in_(_labelled(wanted.label)))
     if wanted.q and wanted.q.strip():
-        if query := text_index.phrases(wanted.q):
+        if query := phrases(wanted.q):
             statement, key = text_index.restrict(db, statement, query, facets)
         else:
             # Punctuation alone is not indexed, and must not match everything.

@@ -1,13 +1,10 @@
 """Full-text search, with one column a facet so that a role searches only what it may see.
 
-Chinese, Japanese and Korean are indexed one character a word and searched as a phrase, which
-finds words of any length. SQLite uses a contentless FTS5 table: removing an entry takes the text
-that was indexed, so a change to what is indexed needs a migration that rebuilds the table.
+SQLite uses a contentless FTS5 table: removing an entry takes the text that was indexed, so a
+change to what is indexed needs a migration that rebuilds the table.
 """
 
-import re
-import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import (
     ColumnElement,
@@ -29,26 +26,12 @@ from sqlalchemy import (
 from potato.privacy.facets import SEARCHABLE, Facet
 from potato.store.columns import AnySelect
 from potato.store.schema import items
-
-Document = Mapping[Facet, str]
-
-_CJK_CHAR = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af]"
-# `re` skips ahead to a first character, but not to a repeated one.
-_CJK = re.compile(f"({_CJK_CHAR}{_CJK_CHAR}*)")
-_WORD = re.compile(r"[^\W_]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_TERM = re.compile(r'"([^"]+)"|(\S+)')
-_MAX_WORD_CHARS = 200
+from potato.store.words import Document, tokens
 
 _COLUMNS = ", ".join(SEARCHABLE)
 _SLOTS = ", ".join("?" * len(SEARCHABLE))
 _fts = table("text_index", column("rowid"))
 _words = table("text_index", column("item_pk"), column("facet"), column("words", Text))
-
-
-def spaced(document: Document) -> Document:
-    """A document as it is indexed. Slow, so it is done before a transaction begins."""
-    return {facet: _space(text) for facet, text in document.items() if text}
 
 
 def add(db: Connection, documents: Sequence[tuple[int, Document]]) -> None:
@@ -57,7 +40,7 @@ def add(db: Connection, documents: Sequence[tuple[int, Document]]) -> None:
         db.exec_driver_sql(sql, [_fts_row(pk, document) for pk, document in documents])
         return
     rows = [
-        {"item_pk": pk, "facet": facet, "words": _padded(_split(text))}
+        {"item_pk": pk, "facet": facet, "words": _padded(tokens(text))}
         for pk, document in documents
         for facet, text in document.items()
     ]
@@ -75,12 +58,6 @@ def remove(db: Connection, item_pk: int, document: Document) -> None:
         db.execute(delete(_words).where(_words.c.item_pk == item_pk))
 
 
-def phrases(query: str) -> list[list[str]]:
-    """The runs of words that must all occur. Only a pair of double quotes has a meaning."""
-    terms = (quoted or bare for quoted, bare in _TERM.findall(query))
-    return [words for term in terms if (words := _WORD.findall(_space(term)))]
-
-
 def restrict(
     db: Connection, statement: AnySelect, query: list[list[str]], facets: Collection[Facet]
 ) -> tuple[AnySelect, ColumnElement[int]]:
@@ -90,7 +67,7 @@ def restrict(
         wanted = " AND ".join(f'"{" ".join(words)}"' for words in query)
         match = literal_column("text_index").op("MATCH")(f"{{{' '.join(allowed)}}} : ({wanted})")
         return statement.join(_fts, _fts.c.rowid == items.c.pk).where(match), _fts.c.rowid
-    found = intersect(*(_with_phrase(_split(" ".join(words)), allowed) for words in query))
+    found = intersect(*(_with_phrase(tokens(" ".join(words)), allowed) for words in query))
     # As an array it is read once, from the index. Left to itself, the planner may split the text
     # of each item in turn.
     return statement.where(items.c.pk == any_(func.array(found.scalar_subquery()))), items.c.pk
@@ -109,24 +86,6 @@ def _with_phrase(words: list[str], facets: list[Facet]) -> Select[int]:
 
 def _fts_row(pk: int, document: Document) -> tuple[int | str | None, ...]:
     return (pk, *(document.get(facet) for facet in SEARCHABLE))
-
-
-def _space(text: str) -> str:
-    text = text.replace("\0", " ")
-    return text if text.isascii() else _spread(text)
-
-
-def _spread(text: str) -> str:
-    parts = _CJK.split(text)
-    parts[1::2] = map(" ".join, parts[1::2])
-    return " ".join(parts)
-
-
-def _split(text: str) -> list[str]:
-    """Words as FTS5's unicode61 tokenizer gives them: lower case, with no accents."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
-    return [word[:_MAX_WORD_CHARS] for word in _WORD.findall(text.lower())]
 
 
 def _padded(words: list[str]) -> str:

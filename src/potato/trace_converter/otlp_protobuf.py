@@ -1,13 +1,15 @@
-"""The flat spans of an OTLP request in protobuf, as `otlp.split_request` gives them for JSON.
+"""The spans of an OTLP request in protobuf, and the flat form that `otlp.py` gives for JSON.
 
 Protobuf's own JSON writer is many times slower than reading the fields, and spells ids in base64.
 """
 
 import base64
-from typing import Any
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from potato.errors import InputError
 from potato.jsonio import Json, clean
@@ -16,32 +18,46 @@ from potato.trace_converter.problems import OnProblem, Problem
 from potato.trace_converter.values import name_of
 
 
-def split_protobuf(body: bytes, on_problem: OnProblem) -> list[Json]:
-    """A span with no valid id goes to `on_problem`. A body that is not OTLP raises InputError."""
+class EncodedSpan(NamedTuple):
+    """A span that is not read yet, and so is quick to hand to another process."""
+
+    resource: Json
+    data: bytes
+
+    def flat(self) -> Json:
+        return _flat(Span.FromString(self.data), self.resource)
+
+
+def split_protobuf(body: bytes, on_problem: OnProblem) -> dict[str, list[EncodedSpan]]:
+    """The spans of each trace id. One with no valid id goes to `on_problem`.
+
+    A body that is not OTLP raises InputError.
+    """
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:
         raise InputError("The body is not an OTLP ExportTraceServiceRequest.") from None
-    flat, count = [], 0
+    by_trace: dict[str, list[EncodedSpan]] = defaultdict(list)
+    count = 0
     for batch in request.resource_spans:
         resource = _attributes(batch.resource.attributes)
         for scope in batch.scope_spans:
             for span in scope.spans:
                 count += 1
-                trace_id, span_id = _hex(span.trace_id), _hex(span.span_id)
-                if trace_id and span_id:
-                    flat.append(_flat(span, trace_id, span_id, resource))
+                trace_id = _hex(span.trace_id)
+                if trace_id and _hex(span.span_id):
+                    by_trace[trace_id].append(EncodedSpan(resource, span.SerializeToString()))
                 else:
                     reason = f"the span has no valid {'span' if trace_id else 'trace'} id."
                     on_problem(Problem(f"request (span {count})", reason))
-    return flat
+    return by_trace
 
 
-def _flat(span: Any, trace_id: str, span_id: str, resource: Json) -> Json:
+def _flat(span: Span, resource: Json) -> Json:
     attributes, status = resource | _attributes(span.attributes), span.status
     flat = {
-        "trace_id": trace_id,
-        "span_id": span_id,
+        "trace_id": span.trace_id.hex(),
+        "span_id": span.span_id.hex(),
         "parent_id": _hex(span.parent_span_id),
         "name": span.name,
         "start_ns": span_time(span.start_time_unix_nano),

@@ -19,7 +19,7 @@ from potato.services.project import Project
 from potato.services.team import sheets
 from potato.services.team.sheets import Sheet
 from potato.store import model_labels
-from potato.store.columns import timestamp
+from potato.store.encoding import timestamp
 from potato.store.model_labels import ModelLabel
 
 _ITEMS_OWN_FAULT = ("refused", "too_long", "timeout")

@@ -8,7 +8,7 @@ from potato.jsonio import Json
 from potato.schemes import Scheme
 from potato.services.project import Project
 from potato.store import settings
-from potato.store.columns import timestamp
+from potato.store.encoding import timestamp
 
 Change = Literal["none", "choices", "scale", "not_asked"]
 

@@ -214,6 +214,9 @@ def _create_text_index() -> None:
             "arguments, results, errors, permissions, metadata, content='', columnsize=0, "
             "tokenize='unicode61 remove_diacritics 2')"
         )
+        # Every commit adds a segment. Merging 16 at once, and not 4, means less rewriting.
+        op.execute("INSERT INTO text_index (text_index, rank) VALUES ('automerge', 16)")
+        op.execute("INSERT INTO text_index (text_index, rank) VALUES ('crisismerge', 64)")
         return
     op.create_table(
         "text_index",
