@@ -27,7 +27,7 @@ PUBLIC_MATTERS = words(
     philosopher physicist pitcher player playwright podcast poem poems poet politician pope
     president proceedings published queen scientist scored season senator singer song songs
     songwriter starred starring theorem theory tournament trilogy wiki wikipedia writer
-    sitcom vocalist guitarist played portrayed voiced tv american british politics senate"""
+    ceo chairman succeeding sitcom vocalist guitarist played portrayed voiced tv american british politics senate"""
 )
 """A name among these is one that a reader of the trace needs."""
 

@@ -44,7 +44,8 @@ PEOPLE = words(
     "customer user recipient receiver sender contact passenger patient guest buyer owner holder "
     "cardholder employee applicant consignee payee payer beneficiary client member person "
     "traveler traveller author driver student tenant attn caller candidate signer "
-    "assignee reviewer spouse manager guardian attendee subscriber requester borrower"
+    "assignee reviewer spouse manager guardian attendee subscriber requester borrower "
+    "insured policyholder claimant resident landlord rider courier shipper organizer booker diner"
 )
 _NAME_PARTS = words(
     "first last given family middle maiden full real legal billing shipping sur to preferred nick"
@@ -58,7 +59,7 @@ _WORDS = {
     **dict.fromkeys(_PASSWORDS, kinds.SECRET),
     **dict.fromkeys(_TOKENS, TOKEN),
     **dict.fromkeys(
-        words("phone telephone tel mobile cell cellphone fax whatsapp msisdn landline mob"),
+        words("phone telephone tel mobile cell cellphone fax whatsapp msisdn landline mob tn"),
         kinds.PHONE,
     ),
     **dict.fromkeys(
@@ -67,7 +68,8 @@ _WORDS = {
     ),
     **dict.fromkeys(words("address addr street zip zipcode postcode postal"), kinds.ADDRESS),
     **dict.fromkeys(
-        words("order orderid orderno reservation booking invoice pnr rma"), kinds.ORDER
+        words("order orderid orderno reservation booking invoice pnr rma conf itinerary"),
+        kinds.ORDER,
     ),
     **dict.fromkeys(words("card pan cc creditcard"), kinds.CARD),
     **dict.fromkeys(words("ssn passport idcard"), kinds.ID),
@@ -88,7 +90,10 @@ _PAIRS = {
     ),
     **dict.fromkeys(words("address:line ship:to deliver:to"), kinds.ADDRESS),
     **dict.fromkeys(
-        words("confirmation:code confirmation:number booking:reference booking:ref"), kinds.ORDER
+        words(
+            "confirmation:code confirmation:number confirmation:no booking:reference booking:ref"
+        ),
+        kinds.ORDER,
     ),
     **dict.fromkeys(words("reservation:id booking:id invoice:id po:number"), kinds.ORDER),
     **dict.fromkeys(words("contact:number contact:no"), kinds.PHONE),
@@ -103,12 +108,18 @@ CHINESE_KEYS = {
     **dict.fromkeys(
         words(
             "姓名 名字 收件人 收货人 联系人 寄件人 发件人 持卡人 收款人 签收人 申请人 乘车人 户名 "
-            "经办人 审核人 审批人 入住人 投保人 被保人 报修人 紧急联系人 受益人 借款人 乘机人"
+            "经办人 审核人 审批人 入住人 投保人 被保人 报修人 紧急联系人 受益人 借款人 乘机人 "
+            "下单人 订票人 预订人 预约人 来电人 报案人 付款人 取件人 提货人 就诊人 同行人 出行人 "
+            "承租人 担保人"
         ),
         kinds.NAME,
     ),
     **dict.fromkeys(
-        words("客户 用户 乘客 患者 买家 顾客 旅客 客户名 客户名称 负责人 游客 司机 候选人"), PERSON
+        words(
+            "客户 用户 乘客 患者 买家 顾客 旅客 客户名 客户名称 负责人 游客 司机 候选人 "
+            "客人 住客 租客 房东 业主 骑手 配送员 快递员 师傅 员工"
+        ),
+        PERSON,
     ),
     **dict.fromkeys(words("地址 住址 邮编"), kinds.ADDRESS),
     **dict.fromkeys(
@@ -129,6 +140,7 @@ KEYWORDS = (
     "account",
     " to:",
     "trade_no",
+    "tradeno",
     "routing",
     "sort code",
     "confirmation",

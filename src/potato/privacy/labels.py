@@ -53,6 +53,7 @@ _LABEL_TAIL = re.compile(
     r"|(?: is| was| has been)? (?:changed|set|reset|updated) to| (?:should|will|would) be| to|'s)"
     r"(?: now)?:? |已?(?:修?改为|改成|换成|设为|设置为|重置为|是|为|叫|写|填)了?[:：]? ?)"
     r"|(?:(?<=number),|,(?= [A-Z]\w+ [A-Z]\w+,))? ?)"
+    r"(?:(?<= )(?:\*\*(?=\w)|<(?:b|strong|em|code|span)\b[^<>]{0,60}>))?"
 )
 _PROSE = re.compile(r"[a-z]++[.,]?(?:\s|$)|[.,;)\n]|$")
 _QUOTED = re.compile(

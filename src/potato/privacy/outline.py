@@ -24,8 +24,10 @@ _IN_A_TOKEN = bytes(
     for byte in range(256)
 )
 _DIGIT_RUN = re.compile(rb"0(?:[ .-]{0,2}+0){7,}+")
-_CAPITALISED_RUN = re.compile(rb"Aa++(?:[ -]Aa*+)++")
+_CAPITALISED_RUN = re.compile(rb"Aa++(?:-a++)?+(?:[ -]Aa*+)++")
 _INNER_CAPITAL = re.compile(rb"A(?<=[a0]A)(?:(?=[Aa0_-]{9})|(?<=[Aa0_-]{10}))")
+_CAPITAL_BY_DIGIT = re.compile(rb"A(?:(?=-?0)|(?<=0A))[A0-]*+")
+_NUMBER_AND_POSTCODE = re.compile(rb"\n 00(?<=[0a]\n 00)[0 -]{2,6}(?: AA)? A")
 _SHORTEST_TOKEN = 20
 
 
@@ -44,6 +46,17 @@ class Outline:
         """Two capitalised words or more: where they begin and end, and how they are written."""
         spans = map(re.Match.span, _CAPITALISED_RUN.finditer(self._classes))
         return [(start, end, self._bytes[start:end]) for start, end in spans]
+
+    def code_starts(self) -> Iterator[int]:
+        """Where runs of capitals and digits begin, such as `HX-20931`."""
+        for run in _CAPITAL_BY_DIGIT.finditer(self._classes):
+            at = run.start()
+            before = self._classes[max(0, at - 24) : at]
+            yield at - len(before) + len(before.rstrip(b"A0-"))
+
+    def postcodes(self) -> Iterator[int]:
+        """Where a comma stands between a house number and a postcode, as in `9, 1012 Lausanne`."""
+        return map(re.Match.start, _NUMBER_AND_POSTCODE.finditer(self._classes))
 
     def mixed_runs(self) -> Iterator[tuple[int, int]]:
         """Long runs of the characters that keys are made of, with both cases and a digit."""

@@ -19,7 +19,7 @@ from potato.privacy.keys import KEYWORDS
 from potato.privacy.labels import NOT_A_LABEL
 from potato.privacy.outline import Outline
 from potato.privacy.placeholders import PLACEHOLDER, SECRET, Found
-from potato.privacy.shapes.addresses import ADDRESS_SHAPES
+from potato.privacy.shapes.addresses import ADDRESS_SHAPES, BEFORE_A_POSTCODE
 from potato.privacy.shapes.base import Shape
 from potato.privacy.shapes.contacts import CONTACT_SHAPES
 from potato.privacy.shapes.loose import (
@@ -31,6 +31,7 @@ from potato.privacy.shapes.loose import (
 )
 from potato.privacy.shapes.names import NAME_SHAPES
 from potato.privacy.shapes.numbers import find_numbers
+from potato.privacy.shapes.references import find_reference
 from potato.privacy.shapes.secrets import SECRET_SHAPES
 from potato.privacy.shapes.unmarked import NAME_CUES, UNMARKED_KINDS
 from potato.privacy.tables import find_in_insert
@@ -111,9 +112,8 @@ class Scanner:
     def _scan(self, joined: Joined) -> dict[str, list[Found]]:
         whole = _plain(joined.whole)
         texts, outline = Texts(joined, whole), Outline(whole)
-        for start, end in outline.digit_runs() if self._personal else ():
-            one = texts.at(start)
-            one.by_shape += find_numbers(one.text, start - one.start, end - one.start)
+        if self._personal:
+            _by_digits(texts, outline)
         names = self._by_exact_cue(texts, whole)
         self._by_cue(texts, whole)
         for start, end in outline.mixed_runs():
@@ -145,6 +145,22 @@ class Scanner:
                 is_label = has_flags and "--" in whole[max(0, start - 24) : start]
             if shapes or is_label or finder:
                 texts.at(start).try_cue(shapes, is_label, finder, start, end)
+
+
+def _by_digits(texts: Texts, outline: Outline) -> None:
+    codes = list(outline.code_starts())
+    for start, end in outline.digit_runs():
+        one = texts.at(start)
+        numbers = list(find_numbers(one.text, start - one.start, end - one.start))
+        one.by_shape += numbers
+        if not numbers:
+            codes.append(start)
+    for start in outline.postcodes():
+        texts.at(start).try_shapes([BEFORE_A_POSTCODE], start)
+    for start in codes:
+        one = texts.at(start)
+        if reference := find_reference(one.text, start - one.start):
+            one.by_label.append(reference)
 
 
 def _automaton(cues: list[str]) -> AhoCorasick:

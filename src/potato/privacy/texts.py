@@ -7,11 +7,10 @@ from potato.privacy.forms import FIELD_NUMBER, TYPED
 from potato.privacy.joined import Joined
 from potato.privacy.labels import find_labelled, find_listed
 from potato.privacy.placeholders import ADDRESS, EMAIL, PHONE, SECRET, Found
-from potato.privacy.shapes.addresses import with_town
+from potato.privacy.shapes.address_parts import grown, has_unit
+from potato.privacy.shapes.addresses import STREET, with_town
 from potato.privacy.shapes.base import Shape
-from potato.privacy.shapes.loose import (
-    RANDOM,
-)
+from potato.privacy.shapes.loose import RANDOM
 from potato.privacy.shapes.names import name_before
 from potato.privacy.tables import find_in_table
 
@@ -62,9 +61,11 @@ class Text:
         for found in self.by_shape:
             if found.kind in (EMAIL, PHONE):
                 self.by_label += name_before(self.text, found)
-            elif found.kind == ADDRESS:
-                self.by_label.append(with_town(self.text, found))
-        return self.by_shape + self.by_label
+            elif found.kind in (ADDRESS, STREET):
+                whole = grown(self.text, with_town(self.text, found))
+                if found.kind == ADDRESS or has_unit(self.text, whole):
+                    self.by_label.append(whole)
+        return [one for one in self.by_shape if one.kind != STREET] + self.by_label
 
 
 class Texts:

@@ -4,6 +4,7 @@ A name that is found once is replaced everywhere by recurrence, which costs far 
 its sentence.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Hashable
 
@@ -18,6 +19,8 @@ from potato.privacy.shapes.unmarked import (
     name_near_cue,
 )
 from potato.privacy.texts import Texts
+
+_ACCENTED = re.compile(r"[A-ZÀ-ÞĀ-ſ](?:(?<![A-Z])|[a-z]*+(?=[ß-ſ]))[a-zß-ſ]++(?! [A-Z])")
 
 
 def find_names(
@@ -40,7 +43,20 @@ def find_names(
         # Here a later sentence may show that a name is public, so each one is read.
         for start in starts:
             _look(texts, whole, start, set())
-    for candidate in () if whole.isascii() else CANDIDATE.finditer(whole):
+    if not whole.isascii():
+        _look_at_accented(texts, whole, settled)
+        _look_at_chinese(texts, whole, settled)
+
+
+def _look_at_accented(texts: Texts, whole: str, settled: set[Hashable]) -> None:
+    """The lists, and so the cues, spell names without their accents."""
+    for word in _ACCENTED.finditer(whole):
+        if word[0] not in settled and _look(texts, whole, word.start(), settled):
+            settled.add(word[0])
+
+
+def _look_at_chinese(texts: Texts, whole: str, settled: set[Hashable]) -> None:
+    for candidate in CANDIDATE.finditer(whole):
         if (chinese := candidate[0] + candidate[1]) not in settled:
             one = texts.at(candidate.start())
             if found := find_chinese(one.text, candidate.start() - one.start):

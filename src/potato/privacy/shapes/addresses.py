@@ -7,6 +7,9 @@ from potato.privacy import placeholders as kinds
 from potato.privacy.placeholders import Found
 from potato.privacy.shapes.base import shape
 
+STREET = "STREET"
+"""A street with no house number, which is an address only beside a flat's or a plot's."""
+
 _POSTCODE = (
     r"(?:\d{5}(?:-\d{4})?|[A-Z]{1,2}\d\w? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d|(?<=[A-Z]{2} )\d{4})\b"
 )
@@ -109,18 +112,33 @@ _STREET_ENDINGS = (
 )
 _STREET_OPENINGS = (
     "Rue|rue|Avenue|avenue|Boulevard|boulevard|Chemin|chemin|Calle"
-    "|Avenida|Paseo|Carrer|Rua|Viale|Corso|Piazza|Via|Jalan|Travessa|Alameda|Praça|Impasse|Allée|Quai|Vicolo|ul."
+    "|Avenida|Paseo|Carrer|Rua|Viale|Corso|Piazza|Via|Jalan|Travessa|Alameda|Praça|Impasse|Allée|Quai"
+    "|Vicolo|ul.|Av.|Avda.|Jl.|Estrada|Rodovia|Camino|Carrera|Calzada|Largo|Strada|Ulica|Plac"
 )
-_PARTICLES = r"(?:(?:d[aeiou]s?|del|della|la|las|los) |[dl]['’]){0,2}"
+_PARTICLES = r"(?:(?:d[aeiou]s?|dei|degli|del|dell[ae]|la|las|los) |[dl]['’]){0,2}"
 _STREET_NAME = rf"{_PARTICLES}{_PROPER}(?:[ -]{_PARTICLES}{_PROPER}){{0,2}}"
 _ENDS_IN_STREET = (
-    rf"\b((?:{_PROPER}-){{0,2}}(?:{_PROPER}(?:er |-)?)"
+    rf"\b((?:(?:Van|De|Am|Alte|Neue|Oude|Nieuwe) )?(?:{_PROPER}-){{0,2}}(?:{_PROPER}(?:er |-)?)"
     rf"(?i:{_STREET_ENDINGS.replace('.', '[.]')}) \d{{1,4}}(?:[a-z]|[/-]\d{{1,3}})?\b{_TOWN})"
 )
 _OPENS_WITH_STREET = (
     rf"\b(\d{{1,4}}(?: bis)?,? (?:{_STREET_OPENINGS}) {_STREET_NAME}{_TOWN}"
     rf"|(?=[A-Z])(?!Via \w+[^aeiouà ]\b,? \d)"
     rf"(?:{_STREET_OPENINGS}) {_STREET_NAME},? \d{{1,4}}\b(?!\.\d){_TOWN})"
+)
+BEFORE_A_POSTCODE = shape(
+    kinds.ADDRESS,
+    "",
+    rf"\b((?!(?:Room|Gate|Page|Table|Step|Total|Version)s? ){_STREET_NAME}\.? "
+    r"\d{1,4}[a-zA-Z]?(?:/\d{1,3})?, "
+    r"(?:\d{5}|\d{3} \d\d|\d\d-\d{3}|\d{4}-\d{3}|(?!19|20)\d{4}(?: [A-Z]{2})?)"
+    rf" {_PROPER}(?: \d\d?\b)?)",
+    50,
+)
+"""A street of any language, where a number, a postcode and a town follow it."""
+_IN_A_WARD = (
+    rf"(?<![\w-])(\d{{1,4}}(?:-\d{{1,3}}){{0,2}},? (?:{_PROPER}(?:-\w+)?,? ){{1,3}}{_PROPER}"
+    r"-(?:ku|shi|gu|si|cho|dong)\b)"
 )
 _LOWER_CASE_STREET = (
     r"\b(?:to|at|is) (\d{1,5}[a-z]? (?:(?!(?:minutes?|hours?|miles?"
@@ -149,6 +167,13 @@ def _cues(streets: str, spacing: str) -> str:
 
 ADDRESS_SHAPES = (
     shape(kinds.ADDRESS, _cues(_STREET_WORDS, " {}"), _STREET, 50),
+    shape(
+        STREET,
+        _cues(_STREET_WORDS, " {}"),
+        rf"\b((?:{_PROPER} ){{1,3}}(?:{_STREET_WORDS})\b(?: \d{{1,3}}\b)?)",
+        40,
+    ),
+    shape(kinds.ADDRESS, "-ku,|-shi,|-gu,|-si,|-cho,|-dong,", _IN_A_WARD, 60),
     shape(
         kinds.ADDRESS,
         " street| avenue| road| boulevard| ave | ave,| blvd| rd",
@@ -196,7 +221,7 @@ ADDRESS_SHAPES = (
     shape(
         kinds.ADDRESS,
         "box ",
-        r"\b(P\.? ?O\.? (?i:box) \d{1,6}(?:,(?: [A-Z][a-z]+){1,3}, [A-Z]{2} \d{5})?)",
+        r"\b(P\.? ?O\.? (?i:box) \d{1,6})",
         6,
     ),
 )

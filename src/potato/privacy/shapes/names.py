@@ -17,8 +17,10 @@ from potato.privacy.people import (
     is_chinese_name,
     is_common_word,
     is_first_name,
+    is_given_name,
     is_likely_name,
     is_surname,
+    plain,
     reads_as_name,
 )
 from potato.privacy.placeholders import Found
@@ -30,6 +32,7 @@ _RELATIONS = (
     "wife|husband|partner|spouse|son|daughter|mother|father|mom|mum|dad|sister|brother|colleague"
     "|friend|boss|neighbor|neighbour|roommate|coworker"
     "|cousin|aunt|uncle|niece|nephew|grandmother|grandfather|assistant|manager|landlord"
+    "|helper|nanny|flatmate|housemate|fiance|fiancee|girlfriend|boyfriend|grandson|granddaughter"
 )
 _GREETINGS = (
     "Hi there|Hello there|Hi again|Hi|Hey|Hello|Thanks|thanks|thank you|Thank you"
@@ -66,6 +69,8 @@ def _is_full_name(value: str) -> bool:
 
 def _is_addressed(value: str) -> bool:
     parts = value.split()
+    if value in ("Martens", "Pepper", "Oetker", "Seuss"):
+        return False
     return can_be_name(value) and (len(parts) == 1 or not all(map(is_common_word, parts)))
 
 
@@ -88,6 +93,11 @@ def _is_spelled_in(name: str, email: str) -> bool:
         and can_be_name(name)
         and re.match(rf"\w+[._]{re.escape(parts[1])}\d*@", email) is not None
     )
+
+
+def _is_like_a_name(value: str) -> bool:
+    last = plain(value.split()[-1])
+    return not is_common_word(last) and (is_surname(last) or likeness_to_names(last) > 0)
 
 
 def _is_typed_name(value: str) -> bool:
@@ -178,6 +188,43 @@ NAME_SHAPES = (
         r".(.)(?=说|那边|已经|会帮|昨天|今天|明天|负责|请假|[，,]你)",
     ),
     shape(kinds.NAME, "passenger", r"\w+:? ([A-Z]{2,}/[A-Z]{2,})\b"),
+    shape(
+        kinds.NAME,
+        " MR| MS| MISS",
+        r"(?<![A-Z/])([A-Z]{2,}(?: [A-Z]{2,})?/[A-Z]{2,}(?: [A-Z]{2,})??) (?:MRS?|MS|MISS|MSTR)\b",
+        50,
+    ),
+    shape(
+        kinds.NAME,
+        "Aunt |Auntie |Uncle |Grandma |Grandpa |Nurse |Driver |Courier ",
+        rf"{START}\w+ ({LATIN_NAME})",
+        accepts=lambda name: is_given_name(name.split()[0]) and name not in ("Sam", "Ben"),
+    ),
+    shape(
+        kinds.NAME,
+        " under |signed for by |signed by ",
+        rf"[ a-z]+ ({LATIN_NAME})(?=[,.;)]| \(| (?:for|at|on|and) |$)",
+        accepts=_is_like_a_name,
+        near=PRIVATE_MATTERS | {"table", "room", "delivered"},
+    ),
+    shape(
+        kinds.NAME,
+        "it's |its |this is ",
+        rf"{START}[\w']+(?: is)? ([a-z]{{4,}})(?= again| here| from )",
+        accepts=lambda name: name in GIVEN_NAMES and name not in COMMON_WORDS,
+    ),
+    shape(
+        kinds.NAME,
+        "|".join(f"{one}{age}" for one in "给找和跟让问" for age in "小老"),
+        rf".(.(?:[{_BEFORE_CHIEF}]|(?<=小)[军明红丽芳强伟刚敏静磊]))(?=[，,。和跟说发去的那]|$)",
+    ),
+    shape(
+        kinds.NAME,
+        "叫",
+        rf"(?<![呼喊尖])叫({CHINESE_NAME})(?=[，,。；（(]|$)",
+        accepts=lambda name: len(name) > 2 and is_chinese_name(name),
+    ),
+    shape(kinds.NAME, "您好|你好", r"(?<![A-Za-z ])([A-Z][a-z]+)，?[您你]好", 16, is_first_name),
     shape(
         kinds.NAME,
         "|".join(

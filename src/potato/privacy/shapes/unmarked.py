@@ -51,7 +51,7 @@ RUN = re.compile(rf"(?<![\w/.@#$<\\=-]){LATIN_NAME}(?![=/]|\.[a-z]|-\d)")
 _MAKES_A_THING = words(
     """a an the san santa sao st saint fort port lake mount new los las hotel cafe king queen prince
     princess president pope senator hurricane storm project operation captain lord sir general
-    trader"""
+    trader papa con"""
 )
 _ENDS_A_NAME = words(
     """monday tuesday wednesday thursday friday saturday sunday today tomorrow please thanks
@@ -63,6 +63,7 @@ _NAMED_AFTER = words(
     perfume plugin principle release runtime sdk server shirt shoes sneakers sofa store street
     sunglasses theme transform voice watch"""
 )
+_AFTER_SURNAME = words("thi van duc ngoc huu quoc xuan")
 _PRONOUNS = words("he she him her his hers himself herself")
 _LEADS_TO_PERSON = words("with for from to by and or that if when let like because but said says")
 _LEADS_TO_THING = words("in at near on using use install via into visit of")
@@ -192,7 +193,10 @@ def name_in(run: str) -> Name | None:
     if len(name) == 1:
         is_sure = is_given and given not in DOUBTFUL_NAMES
     else:
-        is_sure = is_given or is_surname(name[-1]) or (is_surname(given) and name[1] in GIVEN_NAMES)
+        is_surname_first = is_surname(given) and (
+            name[1] in GIVEN_NAMES or name[1] in _AFTER_SURNAME
+        )
+        is_sure = is_given or is_surname(name[-1]) or is_surname_first
         is_sure = is_sure and name[-1] not in PLACE_NOUNS and not ends_in_a_word
     likeness = [
         1 if word in FAMILY_NAMES else likeness_to_names(word) for word in name if not is_sure
