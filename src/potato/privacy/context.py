@@ -14,11 +14,11 @@ PRIVATE_MATTERS = words(
     """account accounts appointment booked booking bookings cc client clients colleague customer
     customers delivery dob email emailed employee guest guests invite invoice invoices meeting
     order orders parcel passenger passengers patient patients payroll phone phoned ping refund
-    refunds remind reservation reservations shift tenant ticket tomorrow yesterday"""
+    refunds remind reservation reservations shift tenant tenants ticket rooming renter rider courier tomorrow yesterday"""
 )
 """These tell a customer or a colleague from the subject of an article."""
 PUBLIC_MATTERS = words(
-    """actor actress al album albums anime architect artist arxiv astronaut athlete author authors
+    """actor actress et album albums anime architect artist arxiv astronaut athlete author authors
     award band biography born cast celebrity century championship character characters coach
     comedian composed composer copyright died directed director discovered doi economist elected
     emperor episode essay famous festival film films founded founder goals governor historian

@@ -56,6 +56,7 @@ _ACTIONS = tuple(
         r"(?P<field>(?:textbox|input|combobox)\][^\n]{1,60}?) -> TYPE:? (?P<value>[^\n]{1,100})",
         r"\b(?P<field>type|fill|input)(?: \[\w+\] \[|[ (](?:\{?\"?text\"?[:=] ?)?[\"'])"
         r"(?P<value>[^\s\"'\]]{8,40})",
+        rf"textbox (?P<field>[\"'][^\n\"']{{1,60}}[\"']) value[=:] ?{_STRING}",
         rf"<input (?P<field>[^\n<>]{{1,160}}?) value={_STRING}",
         r"(?P<field>\w{0,4})(?:输入框|框|栏)[中里内]?(?:输入|填入|填写)了?[:： ]*[\"'“「]?"
         r"(?P<value>[!#-&(-~]{3,64})",
@@ -64,7 +65,7 @@ _ACTIONS = tuple(
 ACTION_CUES = (
     *("fill", "type ", "type(", "typed", "types ", "typing ", "type_text", "-> type", "keys("),
     *("enter ", "entered ", "entering ", "input ", "input(", "input_text", "paste", "setvalue("),
-    *("selector", "element", "locator", "sequentially(", "框", "栏"),
+    *("selector", "element", "textbox ", "locator", "sequentially(", "框", "栏"),
 )
 _NAMES_A_FIELD = re.compile(
     r"pass|pwd|pin|otp|cv[vc]|code|secret|token|key|name|phone|tel|mobile|addr|street|zip|card|ssn"
@@ -91,6 +92,8 @@ def kind_of_field(description: str) -> str | None:
     found = [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", description)]
     if not _NOT_THE_FIELD.isdisjoint(found) or len(found) > 14:
         return None
+    if "name on card" in " ".join(found):
+        return kinds.NAME
     for pair in reversed(list(zip(["", *found], found, strict=False))):
         kind = kind_of_key(" ".join(pair).strip())
         if kind and kind not in (PERSON, BARE_NAME):

@@ -33,6 +33,11 @@ class Joined:
         index = bisect_right(self._starts, offset) - 1
         return self.texts[index], self._starts[index]
 
+    def start_of(self, text: str) -> int:
+        """The offset at which one of the texts begins."""
+        self.locate(0)
+        return self._starts[self.texts.index(text)]
+
     def changes(self, whole: str) -> dict[str, str]:
         """What each text has become in a new whole, for those that differ."""
         parts = whole.split(_GAP) if len(self.texts) > 1 else [whole]

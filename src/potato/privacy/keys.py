@@ -45,7 +45,8 @@ PEOPLE = words(
     "cardholder employee applicant consignee payee payer beneficiary client member person "
     "traveler traveller author driver student tenant attn caller candidate signer "
     "assignee reviewer spouse manager guardian attendee subscriber requester borrower "
-    "insured policyholder claimant resident landlord rider courier shipper organizer booker diner"
+    "insured policyholder claimant resident landlord rider courier shipper organizer booker diner "
+    "renter treasurer"
 )
 _NAME_PARTS = words(
     "first last given family middle maiden full real legal billing shipping sur to preferred nick"
@@ -123,7 +124,8 @@ CHINESE_KEYS = {
     ),
     **dict.fromkeys(words("地址 住址 邮编"), kinds.ADDRESS),
     **dict.fromkeys(
-        words("订单 订单号 订单编号 订单id 单号 訂單 预订号 预约号 确认号"), kinds.ORDER
+        words("订单 订单号 订单编号 订单id 单号 訂單 预订号 预约号 确认号 预订编码 订座编码"),
+        kinds.ORDER,
     ),
     **dict.fromkeys(words("卡号 银行卡 信用卡"), kinds.CARD),
     **dict.fromkeys(words("身份证 身份证号 证件号 护照 护照号"), kinds.ID),
@@ -181,7 +183,7 @@ _SHAPES = {
         r"(?!\d{4}-\d\d-\d\d|\d+/\d+/)\(?(?:\+|%2B)?(?:[ "
         r"()./-]{0,2}\d){7,15}(?: ?(?:x|ext\.?) ?\d+)?"
     ),
-    kinds.ORDER: re.compile(r"#?(?=[\w-]*\d)[A-Za-z0-9][A-Za-z0-9_-]{2,63}"),
+    kinds.ORDER: re.compile(r"#?(?=[\w-]*\d)[A-Za-z0-9][A-Za-z0-9_-]{2,63}|\d{3,4}(?:\.\d{3}){2}"),
     kinds.CARD: re.compile(r"(?:\d[ .-]?){12,18}\d"),
     kinds.ID: re.compile(r"(?=(?:\D*\d){5})[A-Za-z0-9][A-Za-z0-9 -]{5,21}"),
     kinds.ACCOUNT: re.compile(r"(?=(?:\D*\d){6})[A-Za-z0-9 -]{6,42}"),

@@ -51,7 +51,7 @@ _LABEL_TAIL = re.compile(
     r"|(?<! )#)(?= ?\d{4}| \+))\*{0,2})[ \t]{0,8}"
     r"|(?P<verb>(?:(?: (?:for|of|on|to|you|I|we)(?: [\w.@'-]{1,30}){1,4}?)?? (?:is|was)(?! \w+ to )"
     r"|(?: is| was| has been)? (?:changed|set|reset|updated) to| (?:should|will|would) be| to|'s)"
-    r"(?: now)?:? |已?(?:修?改为|改成|换成|设为|设置为|重置为|是|为|叫|写|填)了?[:：]? ?)"
+    r"(?: now| still)?:? |已?(?:修?改为|改成|换成|设为|设置为|重置为|是|为|叫|写|填)了?[:：]? ?)"
     r"|(?:(?<=number),|,(?= [A-Z]\w+ [A-Z]\w+,))? ?)"
     r"(?:(?<= )(?:\*\*(?=\w)|<(?:b|strong|em|code|span)\b[^<>]{0,60}>))?"
 )
@@ -104,7 +104,7 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WEAK_ORDER_LABELS = ("booking", "invoice", "reservation")
 _LISTED = (kinds.NAME, kinds.ORDER, kinds.PHONE)
 _LIST_GAP = re.compile(r"(?: ?[(（][^()（）\n]{1,40}[)）])?(?:,? (?:and|or) |'?, ?'?|[、和])")
-_AFTER_NAME = re.compile("[的已说于在想要来会将]|表示|反馈|申请|先生|女士|电话|手机|地址")
+_AFTER_NAME = re.compile("[的已说于在想要来会将]|表示|反馈|申请|取|先生|女士|电话|手机|地址")
 _INTRODUCES = re.compile(
     r"(?:customer|passenger|patient|guest|buyer|borrower|holder|recipient|employee|tenant|applicant|user)$"
 )
@@ -145,7 +145,7 @@ def _unquoted(
     if kind == kinds.ADDRESS and not (marked or tail["verb"] or "zip" in label.lower()):
         return None
     value = _VALUES[kind].match(text, tail.end())
-    if tail["mark"] and kind in (kinds.NAME, PERSON):
+    if (tail["mark"] or not label.isascii()) and kind in (kinds.NAME, PERSON):
         value = _FILED_NAME.match(text, tail.end()) or value
     if tail["mark"] and kind == kinds.NAME and not value:
         value = _TYPED_NAME.match(text, tail.end())
@@ -164,6 +164,8 @@ def _unquoted(
         return None
     if not announced and label.endswith(_WEAK_ORDER_LABELS) and bare.isdigit() and len(bare) < 6:
         return None
+    if kind == PERSON and _FILED_NAME.fullmatch(bare):
+        return Found(value.start(), stop, kinds.NAME)
     if not bare.isascii() and kind in _NAMED and not _ends_chinese_name(text, value, marked):
         return None
     if kind == BARE_NAME and (tail["verb"] or label.endswith("Name")):

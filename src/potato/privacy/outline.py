@@ -28,6 +28,7 @@ _CAPITALISED_RUN = re.compile(rb"Aa++(?:-a++)?+(?:[ -]Aa*+)++")
 _INNER_CAPITAL = re.compile(rb"A(?<=[a0]A)(?:(?=[Aa0_-]{9})|(?<=[Aa0_-]{10}))")
 _CAPITAL_BY_DIGIT = re.compile(rb"A(?:(?=-?0)|(?<=0A))[A0-]*+")
 _NUMBER_AND_POSTCODE = re.compile(rb"\n 00(?<=[0a]\n 00)[0 -]{2,6}(?: AA)? A")
+_RUN_OF_CAPITALS = re.compile(rb"AAA++(?: A++)++")
 _SHORTEST_TOKEN = 20
 
 
@@ -46,6 +47,10 @@ class Outline:
         """Two capitalised words or more: where they begin and end, and how they are written."""
         spans = map(re.Match.span, _CAPITALISED_RUN.finditer(self._classes))
         return [(start, end, self._bytes[start:end]) for start, end in spans]
+
+    def runs_of_capitals(self) -> Iterator[tuple[int, int]]:
+        """Two words or more that are all in capitals."""
+        return map(re.Match.span, _RUN_OF_CAPITALS.finditer(self._classes))
 
     def code_starts(self) -> Iterator[int]:
         """Where runs of capitals and digits begin, such as `HX-20931`."""

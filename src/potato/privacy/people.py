@@ -71,6 +71,17 @@ _SURNAME_FORM = re.compile(
     r"|oglu|poulos|akis|[iy]an$(?<=yan)|ez|berg|strom|qvist|quist|gren|lund|mann|stein|meyer|bauer"
     r"|ini|[ei]tti|elli|ucci|otti|nen|moto|mura|yama|awa|zaki|wala|swamy|nathan|appa|zadeh)$"
 )
+_EAST_ASIAN_SURNAMES = words(
+    """bai cai cao chan chang chen cheng cheung cho choi chung cui dai deng ding dong du fan fang feng
+    gao gu guo han hong hou hu huang hwang jang jeon jeong jia jiang jin jung kang kim kwon lam lee
+    leung li liang liao lim lin liu lu luo ma meng mao ng oh pan park peng qian qin qiu ren seo shen
+    shi shin song su sun tan tang tian wan wang wei wong wu xia xiao xie xiong xu xue yan yang yao
+    ye yin yoo yoon yu yuan zeng zhang zhao zheng zhong zhou zhu zou"""
+)
+_PINYIN = (
+    r"(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:[ae]ng?|ong|a[oi]?|ei?|ou?)|ing?|u[ni]?|i[ue]?)"
+)
+_EAST_ASIAN_GIVEN = re.compile(rf"(?:{_PINYIN}){{2}}|[a-z]{{2,6}}-[a-z]{{2,6}}")
 FULL_NAME = re.compile(f"(?=.+ ){LATIN_NAME}")
 
 
@@ -89,8 +100,22 @@ def can_be_name(value: str) -> bool:
 def reads_as_name(value: str) -> bool:
     """For capitalised words after a cue such as `Hello` or `sent to`, where things stand too."""
     parts = value.split()
-    return can_be_name(value) and not any(
-        is_common_word(part) for part in parts if part[0].isupper() and len(part) > 2
+    return can_be_name(value) and (
+        is_east_asian(value.lower().split())
+        or not any(is_common_word(part) for part in parts if part[0].isupper() and len(part) > 2)
+    )
+
+
+def is_east_asian(name: list[str]) -> bool:
+    """For plain words: a Chinese or Korean surname, before or after a given name of two syllables."""
+    return len(name) == 2 and any(
+        surname in _EAST_ASIAN_SURNAMES
+        and _EAST_ASIAN_GIVEN.fullmatch(given)
+        and given not in THINGS
+        and not all(
+            part in COMMON_WORDS and part not in ("min", "jun") for part in given.split("-")
+        )
+        for surname, given in (name, name[::-1])
     )
 
 
@@ -162,7 +187,7 @@ def is_likely_name(value: str) -> bool:
     parts = value.split()
     if len(parts) == 1:
         return _CHINESE.fullmatch(value) is not None and value[:2] not in _NOT_NAMES
-    return (
+    return (value[0].isupper() and is_east_asian(value.lower().split())) or (
         1 < len(parts) < 5
         and value[0].isupper()
         and (is_given_name(parts[0]) or is_surname(plain(parts[-1])))

@@ -32,11 +32,12 @@ from potato.privacy.shapes.loose import (
 from potato.privacy.shapes.names import NAME_SHAPES
 from potato.privacy.shapes.numbers import find_numbers
 from potato.privacy.shapes.references import find_reference
+from potato.privacy.shapes.rows import find_in_hl7
 from potato.privacy.shapes.secrets import SECRET_SHAPES
 from potato.privacy.shapes.unmarked import NAME_CUES, UNMARKED_KINDS
 from potato.privacy.tables import find_in_insert
 from potato.privacy.texts import Finder, Texts
-from potato.privacy.unannounced import find_names
+from potato.privacy.unannounced import find_names, find_uncased_names
 
 _PERSONAL_SHAPES = CONTACT_SHAPES + ADDRESS_SHAPES + NAME_SHAPES
 _SHORTEST_REMEMBERED, _LONGEST_REMEMBERED = 300, 16_000
@@ -45,6 +46,7 @@ _HALF_WIDTH = list(zip("０１２３４５６７８９＠．－＋\u00a0\u2011",
 _ESCAPED_BREAK = re.compile(r"\\[nrt]")
 _FINDERS: dict[str, Finder] = {
     "insert into ": lambda text, start, _: find_in_insert(text, start),
+    "pid|": find_in_hl7,
     **dict.fromkeys(ACTION_CUES, lambda text, start, _: find_typed(text, start)),
     **dict.fromkeys(TOLD_TOKEN_CUES, find_told_token),
     **dict.fromkeys(TOLD_PASSWORD_CUES, find_told_password),
@@ -122,6 +124,7 @@ class Scanner:
                 one.by_label.append(random)
         if self._personal:
             find_names(texts, whole, outline.capitalised_runs(), names)
+            find_uncased_names(texts, joined, outline.runs_of_capitals())
         return {
             text: found
             for text, one in texts.touched.items()

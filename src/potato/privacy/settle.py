@@ -1,13 +1,15 @@
 """Decides the candidates that one text cannot: by their keys, and by the rest of their trace."""
 
 from collections import defaultdict
+from operator import itemgetter
 from typing import Any
 
 from potato.privacy.forms import FIELD_NUMBER, TYPED, typed_by_number
 from potato.privacy.keys import OPAQUE_WORDS, key_words
 from potato.privacy.known import Known, recurs
-from potato.privacy.placeholders import NAME, SECRET, Found
+from potato.privacy.placeholders import NAME, ORDER, SECRET, Found
 from potato.privacy.shapes.loose import RANDOM
+from potato.privacy.shapes.references import REFERENCE
 from potato.privacy.shapes.unmarked import (
     LABELS_OF_THINGS,
     PLAIN_NAME,
@@ -19,7 +21,7 @@ from potato.privacy.shapes.unmarked import (
 Slots = list[tuple[Any, Any, str]]
 """Each text, after the object or list that holds it and its key there."""
 
-_UNSETTLED = frozenset((*UNMARKED_KINDS, RANDOM, TYPED, FIELD_NUMBER))
+_UNSETTLED = frozenset((*UNMARKED_KINDS, RANDOM, REFERENCE, TYPED, FIELD_NUMBER))
 
 
 def settle(
@@ -45,10 +47,13 @@ def settle(
                 names.discard(text)
             if text in whole and not OPAQUE_WORDS.isdisjoint(key_words(key)):
                 secrets.discard(text)
+    orders = values[REFERENCE] and values[REFERENCE].difference(ids, map(itemgetter(2), slots))
     everywhere = set(filter(recurs, names))
     for text, one, value in places:
         if one.kind == TYPED or (one.kind == RANDOM and value in secrets):
             settled[text].append(one._replace(kind=SECRET))
+        elif one.kind == REFERENCE and value in orders:
+            settled[text].append(one._replace(kind=ORDER))
         elif one.kind in UNMARKED_KINDS and value in names and value not in everywhere:
             settled[text].append(one._replace(kind=NAME))
     if values[FIELD_NUMBER]:

@@ -12,6 +12,7 @@ from potato.privacy.shapes.addresses import STREET, with_town
 from potato.privacy.shapes.base import Shape
 from potato.privacy.shapes.loose import RANDOM
 from potato.privacy.shapes.names import name_before
+from potato.privacy.shapes.rows import TELLING_KINDS, find_in_row
 from potato.privacy.tables import find_in_table
 
 Finder = Callable[[str, int, int], Iterable[Found]]
@@ -59,6 +60,8 @@ class Text:
         if not personal:
             return self.by_shape + [one for one in self.by_label if one.kind in _SECRET_KINDS]
         for found in self.by_shape:
+            if found.kind in TELLING_KINDS:
+                self.by_label += find_in_row(self.text, found)
             if found.kind in (EMAIL, PHONE):
                 self.by_label += name_before(self.text, found)
             elif found.kind in (ADDRESS, STREET):

@@ -6,10 +6,12 @@ its sentence.
 
 import re
 from bisect import bisect_right
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
+from potato.privacy.joined import Joined
 from potato.privacy.known import recurs
 from potato.privacy.shapes.chinese import CANDIDATE, find_chinese
+from potato.privacy.shapes.uncased import FIRST_NAMES, LONGEST_MESSAGE, find_uncased
 from potato.privacy.shapes.unmarked import (
     PUBLIC_NAME,
     RUN,
@@ -46,6 +48,22 @@ def find_names(
     if not whole.isascii():
         _look_at_accented(texts, whole, settled)
         _look_at_chinese(texts, whole, settled)
+
+
+def find_uncased_names(texts: Texts, joined: Joined, capitals: Iterable[tuple[int, int]]) -> None:
+    """Look at runs of capitals, and at short texts that have no capital."""
+    hasty = [text for text in filter(str.islower, joined.texts) if len(text) < LONGEST_MESSAGE]
+    places = list(capitals)
+    if _has_first_name(" ".join(hasty)):
+        for text in filter(_has_first_name, hasty):
+            places.append((start := joined.start_of(text), start + len(text)))
+    for start, end in places:
+        one = texts.at(start)
+        one.by_label += find_uncased(one.text, start - one.start, end - one.start)
+
+
+def _has_first_name(text: str) -> bool:
+    return not FIRST_NAMES.isdisjoint(text.replace(",", " ").replace(". ", " ").split())
 
 
 def _look_at_accented(texts: Texts, whole: str, settled: set[Hashable]) -> None:

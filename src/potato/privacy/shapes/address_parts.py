@@ -10,7 +10,7 @@ from potato.privacy.placeholders import ADDRESS, Found
 _UNITS = (
     "apt|apartment|suite|ste|unit|flat|floor|fl|room|rm|level|building|bldg|block|blk|studio|office"
     "|villa|house|plot|lot|shop|tower|phase|sector|lane|no|ap|apto|appt|depto|dpto|piso|int|bloco"
-    "|casa|bât|whg|top|m|lok|daire|kat|rt|rw"
+    "|casa|bât|whg|lok|daire|kat|rt|rw"
 )
 _PARTICLES = "d[aeiou]s?|dei|degli|del|della|la|las|los|le|van|de[rn]|am|an|of|upon|on|bis|e|y"
 _NUMBER = (

@@ -86,7 +86,7 @@ _TOWN_AFTER = re.compile(
     rf"(?: [NSEW]{{1,2}}\b)?(?:\.?,?\s{{1,2}}{_UNIT}\d\w{{0,4}}\b|,? #\w{{1,5}}\b)*"
     rf"(?:\.?(?:(?:, ?|,?\n *){_TOWN_WORDS}){{1,3}}(?:,? [A-Z]{{2,3}})?[, \n-]{{1,2}}"
     rf"(?:{_POSTCODE}|\d{{6}}\b)"
-    rf"|\.?(?:, {_TOWN_WORDS}){{1,2}}(?:,? [A-Z]{{2}}\b)?(?=[.;)\"\n]|$| (?:by|and|but|on"
+    rf"|\.?(?:, {_TOWN_WORDS}){{1,2}}(?:,? [A-Z]{{2}}\b)?(?=[.;)\"\n]|$| (?:by|and|but|on|please"
     rf"|instead)\b)"
     rf"|,? {_POSTCODE})?"
 )
@@ -94,7 +94,7 @@ _IN_POSTCODES = "ABDEFGHJLNPQRSTUWXYZ"
 _HAS_POSTCODE = re.compile(r"\d{4}|\d[A-Z]{2}$|\d[A-Z]\d$")
 _BEFORE_POSTCODE = (
     rf"(?<![\w.:/-])((?:{_UNIT}\w{{1,4}},? )?\d{{1,4}}[A-Za-z]? (?=[A-Z][a-z])"
-    rf"(?:{_PART},?\s){{2,8}}?[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}})\b"
+    rf"(?:{_PART},?\s(?:(?:y|yr|on|upon|le|de|the) )?){{2,8}}?[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}})\b"
 )
 _CHINESE_PLACE = (
     rf"((?:(?![省市区县]){_PLACE}(?:(?![省市区县镇旗]){_PLACE}){{0,7}}+[省市区县镇旗]){{2,5}}+"
@@ -119,12 +119,13 @@ _PARTICLES = r"(?:(?:d[aeiou]s?|dei|degli|del|dell[ae]|la|las|los) |[dl]['’]){
 _STREET_NAME = rf"{_PARTICLES}{_PROPER}(?:[ -]{_PARTICLES}{_PROPER}){{0,2}}"
 _ENDS_IN_STREET = (
     rf"\b((?:(?:Van|De|Am|Alte|Neue|Oude|Nieuwe) )?(?:{_PROPER}-){{0,2}}(?:{_PROPER}(?:er |-)?)"
-    rf"(?i:{_STREET_ENDINGS.replace('.', '[.]')}) \d{{1,4}}(?:[a-z]|[/-]\d{{1,3}})?\b{_TOWN})"
+    rf"(?i:{_STREET_ENDINGS.replace('.', '[.]')}) \d{{1,4}}(?:[a-z]|[/-]\d{{1,3}}| [A-Z] \d{{1,3}})?\b{_TOWN})"
 )
 _OPENS_WITH_STREET = (
     rf"\b(\d{{1,4}}(?: bis)?,? (?:{_STREET_OPENINGS}) {_STREET_NAME}{_TOWN}"
     rf"|(?=[A-Z])(?!Via \w+[^aeiouà ]\b,? \d)"
-    rf"(?:{_STREET_OPENINGS}) {_STREET_NAME},? \d{{1,4}}\b(?!\.\d){_TOWN})"
+    rf"(?:{_STREET_OPENINGS}) {_STREET_NAME},? \d{{1,4}}(?:/\d{{1,3}})?\b(?!\.\d)"
+    rf"(?:, \d{{1,2}}-\d\b)?{_TOWN})"
 )
 BEFORE_A_POSTCODE = shape(
     kinds.ADDRESS,

@@ -17,7 +17,7 @@ _IN_NAMES = (
     "骁邦卿钧铎锴闯策冰兵波琛宸诚淳聪丞笛朵菡翰瀚恺岚蕙烁朔硕姝淞涛婉玺娴湘潇晓筱欣昕羽语昀芸展昭臻征舟竹梓紫"
     "甜鸣瑛岑钦铮翊珺墨诺曼善年石宝士友寿喜双传继承克显宗祖孝敬恩慈爽朝旺兆庚治纯贞姬婵嫣妮婕媚娅"
     "菁茵荃莎蔓蕴芮苒茗萧芊芃荟葵蔚棠桦梵栩楚榕槐柯枫樱杏桃橙沛泓洛洲津浚涓渊湛溪滢漫澄濛瀛灿炎炳焕"
-    "煊熠燃玥珏珞琬瑄璋瓒钊铠锡鉴岳峻崇巍屹峥嵩旻昂晏晔晗晟景暄曜望杉歌毓泉焱献珈皎睦祎祺禄禹禾竞"
+    "煊熠燃玥珏珞琬瑄璋瓒钊铠锡鉴岳峻崇巍屹峥嵩旻昂晏晔晗晟景暄曜望杉歌毓泉焱献珈皎睦祎祺禄禹禾竞亦"
     "笑筠绮缘羿翼耀聆胤臣舜虹衡裕誉谦豫赫越跃轶辕逍遥邈阔隆雁雍霄霆靖韬韶顺颂飒鲲鸥麒麟黎"
 )
 # Surnames that more often begin a word, or are one.
@@ -26,6 +26,10 @@ _SELDOM = "于向时都和应常万管解单车项连费席卫米路游关全包
 _ONLY_NAMES = (
     "王李刘陈杨赵吴徐郭朱曹袁邓冯韩彭蒋蔡潘吕姚卢姜崔谭汪廖贾韦邹邱尹薛闫郝龚邵郑宋肖董魏沈"
 )
+ONLY_GIVEN = (
+    "静翔锐甜磊婷娜敏芳丽雯伟杰涛娟霞鹏斌浩凯琳颖璐倩莹萍玲芬燕彬辉鑫峰莉琪萱彤妍瑶楠薇蕾媛婧曦"
+)
+"""Characters that make a name with nearly any surname."""
 _SURNAME = "".join(char for char in SURNAMES if char not in _SELDOM)
 CANDIDATE = re.compile(
     f"[{_SURNAME}于{''.join(name[1] for name in DOUBLE_SURNAMES)}][{_IN_NAMES}](?=([{_IN_NAMES}]?))"
@@ -42,7 +46,7 @@ _WORDS = words(
     荣光 沙子 池子 谷子 麦子 苗子 王子 王国 王家 王者 李子 张家 张江 张一 沈阳 洛阳 岳阳 邵阳
     苏宁 苏泊 孔子 孟子 钱江 田子 童心 祝福 祝君 贺新 任一 任天 程一 段子 段一 付一 付清 付成
     谢天 牛子 严正 严明 齐心 毕一 甘露 冷清 冷静 冷光 卓达 吉祥 吉林 吉利 艾灸 庄子 庄家 尚可
-    舒心 舒畅 舒康 宫廷 柏林 莫一 武清 武义 陆家 陆军 于一 于新 于国 于海 于小 于长 于文 于天
+    舒心 季民 戴森 舒畅 舒康 宫廷 柏林 莫一 武清 武义 陆家 陆军 于一 于新 于国 于海 于小 于长 于文 于天
     于美 于学 于安 于平 于正 于信 于成 于东 于子 于智 于金 于云 于建 于维 于进 于家 于清 于可
     于明 金利 金东 余成 方文 方信 程安 程文 程信 程进 程成 段文 段信 段长 何文 何信 何进 何安
     何清 周进 周新 季红 雷锋 黎明 顾家 施乐 钟山 范文 史诗 章子 汤姆 凌晨 凌云 洪山 鲁山 左一
@@ -51,10 +55,10 @@ _WORDS = words(
 _LEADS_IN = "哥姐弟妹妈爸傅给找和跟与是由让请叫问被向对为把替帮同及了到的户员生师人理长友事管工送下约叫催访谢告天明午"
 _FOLLOWS = (
     "说的在已昨今明刚也和跟与是会要想来去把给对就都还没不让问从于将能可正那这他她们等及或收发提申反打负"
-    "表确审签下买订处请帮需同您你名账手电本上休又再曾目最觉认回投预办有两自周后早晚每先该得到转基未称用做写看改找"
+    "表确审签下买订处请帮需同您你名账手电本上休又再曾目最觉认回投预办有两自周后早晚每先该得到转基未称用做写看改找取"
 )
 _A_PLACE = (*"市省区县镇村路街巷桥湖站店馆园厦寺", "大道", "大厦", "广场", "公司", "集团", "酒店")
-_A_BRAND = ("麻辣烫", "火锅", "餐厅", "牌", "旗舰", "专卖", "烤", "小吃", "面馆", "珠宝")
+_A_BRAND = ("麻辣烫", "火锅", "餐厅", "牌", "旗舰", "专卖", "烤", "小吃", "面馆", "珠宝", "牛肉")
 _PUBLIC_MATTERS = re.compile(
     "诗人|作家|导演|主演|演员|歌手|小说|电影|专辑|皇帝|朝代|[唐宋明清汉]代|百科|冠军|球员|著名|院士|创始人|《"
 )
@@ -64,7 +68,7 @@ def find_chinese(text: str, at: int) -> Found | None:
     """The name whose surname ends with the character at an offset."""
     start = at - 1 if at and text[at - 1 : at + 1] in DOUBLE_SURNAMES else at
     name = _NAME.match(text, start)
-    if name is None or name[0][:2] in PUBLIC_FIGURES or name[0] in PUBLIC_FIGURES:
+    if name is None or _is_public(name[0], text[start : start + 4]):
         return None
     end = name.end()
     opens = start == 0 or not _is_han(text[start - 1]) or text[start - 1] in _LEADS_IN
@@ -75,7 +79,7 @@ def find_chinese(text: str, at: int) -> Found | None:
         return None
     if end - start > 2 and not is_word:
         is_name = _closes(text, end) or (opens and name[0][0] in SURNAMES[:60])
-    elif name[0][0] in _ONLY_NAMES and not is_word:
+    elif not is_word and (name[0][0] in _ONLY_NAMES or text[end - 1] in ONLY_GIVEN):
         is_name = opens or _closes(text, end)
     else:
         is_name = opens and _closes(text, end) and (not is_word or end - start > 2)
@@ -84,6 +88,17 @@ def find_chinese(text: str, at: int) -> Found | None:
         return None
     is_public = _PUBLIC_MATTERS.search(text, max(0, start - 20), end + 20)
     return Found(start, end, PUBLIC_NAME if is_public else PLAIN_NAME)
+
+
+def is_made_like_a_name(value: str) -> bool:
+    """For a value that stands by itself, as a table's cell does."""
+    return _NAME.fullmatch(value) is not None and value not in _WORDS
+
+
+def _is_public(name: str, onwards: str) -> bool:
+    """A listed name may have a character that names seldom have, or one more that is a word."""
+    shorter = name[:-1] if name[-1] in _FOLLOWS else name
+    return not PUBLIC_FIGURES.isdisjoint((name, shorter, onwards[:3], onwards))
 
 
 def _closes(text: str, end: int) -> bool:

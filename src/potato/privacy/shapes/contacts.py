@@ -128,6 +128,6 @@ CONTACT_SHAPES = (
     shape(
         kinds.ORDER,
         "pnr|locator|confirmation code|booking ref|reservation code|reservation id",
-        r"(?i:pnr|locator|\w+ \w+)(?: is|:)? ([A-Z]{6})\b",
+        r"(?i:pnr|locator|\w+ \w+)(?: is(?: still| now)?|:)? ([A-Z]{6})\b",
     ),
 )

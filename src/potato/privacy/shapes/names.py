@@ -25,6 +25,7 @@ from potato.privacy.people import (
 )
 from potato.privacy.placeholders import Found
 from potato.privacy.shapes.base import START, shape
+from potato.privacy.shapes.chinese import ONLY_GIVEN
 from potato.privacy.spelling import likeness_to_names
 from potato.privacy.wordlists import COMMON_WORDS, FAMILY_NAMES, GIVEN_NAMES
 
@@ -43,8 +44,8 @@ _BEFORE_FULL_NAME = (
     "I'm|I’m|I am|his is|poke with|poke to|peaking with"
     "|peaking to|peak with|peak to|alked to|alked with"
     "|hatted with|on behalf of|s under|booked under|under the name|eservation is for|eservation for"
-    "|ooking is for|ppointment for|icket for|igned for by| signed by|Signed by|eceived by|laced by"
-    "|equested by|pproved by|ssigned to|ddressed to|elongs to|egistered to|hip to|hip it to"
+    "|ooking is for|ppointment for|icket for|igned for by|ame is still| signed by|Signed by|eceived by|laced by"
+    "|equested by|pproved by|ssigned to|ddressed to|hipping to|elongs to|egistered to|hip to|hip it to"
     "|hipped to|eliver to|elivered to|end it to|It's|It’s"
     "|ontact is|care of|c/o|he name to|user.name"
     "|ssued to|mailed to|ent to|orwarded to|ransferred to|ayable to|laced under"
@@ -57,7 +58,7 @@ _COMMON = "".join(sorted(COMMON_SURNAMES))
 # These four also make everyday words before 总.
 _BEFORE_CHIEF = "".join(sorted(COMMON_SURNAMES - set("周何马曾")))
 _NOT_BEFORE_A_TITLE = "于向和都应常连时上令诸任全康"
-_FULL_NAME = rf"(?=[^\W\d_][^\s,.]* [^\W\d_]){LATIN_NAME}"
+_FULL_NAME = rf"(?=[^\W\d_](?:\.|[^\s,.]*) [^\W\d_]){LATIN_NAME}"
 _BEFORE_CONTACT = re.compile(rf"\b({_FULL_NAME})[\"']?(?: [<(]|, [\"']?| - | at )$")
 _HEADS_CONTACT = re.compile(r"(?:^|\n)([^\W\d_]++(?: [^\W\d_]++\.?){1,2})\r?\n[^\n]{0,80}$")
 
@@ -202,21 +203,29 @@ NAME_SHAPES = (
     ),
     shape(
         kinds.NAME,
-        " under |signed for by |signed by ",
-        rf"[ a-z]+ ({LATIN_NAME})(?=[,.;)]| \(| (?:for|at|on|and) |$)",
+        " under ",
+        rf" under ({LATIN_NAME})(?=[,.;)]| \(| (?:for|at|on|and) |$)",
         accepts=_is_like_a_name,
-        near=PRIVATE_MATTERS | {"table", "room", "delivered"},
+        near=PRIVATE_MATTERS | {"table", "room"},
     ),
     shape(
         kinds.NAME,
-        "it's |its |this is ",
-        rf"{START}[\w']+(?: is)? ([a-z]{{4,}})(?= again| here| from )",
-        accepts=lambda name: name in GIVEN_NAMES and name not in COMMON_WORDS,
+        "name?",
+        rf"name\?\s+\w+: (?:[Ii]t's )?({LATIN_NAME})\.?(?:\n|$)",
+        accepts=reads_as_name,
     ),
     shape(
         kinds.NAME,
-        "|".join(f"{one}{age}" for one in "给找和跟让问" for age in "小老"),
-        rf".(.(?:[{_BEFORE_CHIEF}]|(?<=小)[军明红丽芳强伟刚敏静磊]))(?=[，,。和跟说发去的那]|$)",
+        "family'",
+        rf"family': '({LATIN_NAME})'",
+        accepts=can_be_name,
+        near=frozenset(["given"]),
+    ),
+    shape(kinds.NAME, "落款|署名", rf"..[写是:：]?({CHINESE_NAME})(?![\u4e00-\u9fff])"),
+    shape(
+        kinds.NAME,
+        "|".join(f"{one}{age}" for one in "给找和跟让问下哥姐弟妹" for age in "小老"),
+        rf".(小[{ONLY_GIVEN}军明]|.[{_BEFORE_CHIEF}](?=[，,。”和跟说发去的那]|$))",
     ),
     shape(
         kinds.NAME,
@@ -279,9 +288,9 @@ NAME_SHAPES = (
     ),
     shape(
         kinds.NAME,
-        "that, |course, |problem, |welcome, |patience, |certainly, |understand, "
+        "that, |course, |purchase, |order, |today, |wait, |problem, |welcome, |patience, |certainly, |understand, "
         "|confirming, |got it, |sorry, |all set, |perfect, ",
-        rf"\w+(?: it| set)?, ({LATIN_NAME})[.!](?:\s|$)",
+        rf"\w+(?: it| set)?, ({LATIN_NAME})[.!?](?:\s|$)",
         accepts=is_first_name,
     ),
     shape(

@@ -35,7 +35,7 @@ _NUMBERS = re.compile(
 )
 _CARD_PREFIX = re.compile(r"4|5[1-5]|2[2-7]|3[04-8]|6[0245]")
 _COUNTED = re.compile(
-    r"(?i)(?:(?:size|count|counter|bytes|timestamp|offset|seed|nonce|inode|tracking|sku|isbn|serial"
+    r"(?i)(?:(?:size|(?<!ac)count|counter|bytes|timestamp|offset|seed|nonce|inode|tracking|sku|isbn|serial"
     r"|\bpub|(?:item|product|trace|span|run|job|message|request)[_ ]?ids?|序号|时间戳|流水号)"
     r"(?: number| is| of)?[\W_]{0,4})$"
 )
@@ -68,6 +68,7 @@ _LEADS_TO_NUMBER = re.compile(
     r"(?i)[^\d=\"{}]{0,45}?(?:\b(?:is|was|on|at|to|be|it['’]s|number|no\.?|try|use|me|now)"
     r"|[:：#是为成号—–（,，]| \()|\W{0,2}|\W{1,2}\d{8,} (?:and|or)"
 )
+_ANOTHER_ONE = re.compile(r"(?i)\b(?:old|new|other|right|correct) one(?: is| was|:)$")
 _DIGITS = {
     kinds.PHONE: range(8, 14),
     kinds.CARD: range(12, 20),
@@ -110,6 +111,10 @@ def _by_sentence(text: str, start: int, end: int) -> Found | None:
         return None
     before = sentence_before(text, start, 60)
     topics = list(_TOPIC.finditer(before))
+    if not topics and _ANOTHER_ONE.search(before):
+        before = text[max(0, start - 120) : start]
+        is_phone = any(topic["PHONE"] for topic in _TOPIC.finditer(before))
+        return Found(start, number.end(), kinds.PHONE) if is_phone else None
     if not topics or _COUNTED.search(before[-24:]) or _UNIT.match(text, end):
         return None
     kind, digits = topics[-1].lastgroup or "", sum(map(str.isdigit, number[0]))

@@ -11,6 +11,7 @@ from potato.privacy.people import (
     LATIN_NAME,
     PLACE_NOUNS,
     is_common_word,
+    is_east_asian,
     is_listed_word,
     is_public,
     is_surname,
@@ -61,7 +62,7 @@ _NAMED_AFTER = words(
     """algorithm api bag brand cap chair cli cluster collection dataset distribution dress edition
     equation font framework handbag jacket jeans law library method model models optimizer package
     perfume plugin principle release runtime sdk server shirt shoes sneakers sofa store street
-    sunglasses theme transform voice watch"""
+    sunglasses theme transform voice voyage watch"""
 )
 _AFTER_SURNAME = words("thi van duc ngoc huu quoc xuan")
 _PRONOUNS = words("he she him her his hers himself herself")
@@ -73,7 +74,9 @@ _PERSON_FOLLOWS = re.compile(
 _TRAVEL = words(
     "directions route drive driving flight flights fly train bus trip travel hotel weather"
 )
-_AS_A_BRAND = re.compile(r"['’]s(?! [a-z]{3})| & | by [A-Z]| \d(?:\.\d+)?\b| and (?:Co|Sons)\b")
+_AS_A_BRAND = re.compile(
+    r"['’]s(?! [a-z]{3})| & (?!\w+ [A-Z])| by [A-Z]| \d(?:\.\d+)?\b| and (?:Co|Sons)\b"
+)
 _AS_A_SPEAKER = re.compile(
     r" here[,.!]|: |, (?:Head|Director|Senior|VP|C[EFT]O|[A-Z]\w+ Manager)| \("
 )
@@ -176,6 +179,8 @@ def name_in(run: str) -> Name | None:
     parts = run.split(" ")
     lowered = [plain(part) for part in parts]
     first, last = 0, len(parts)
+    if is_east_asian(lowered) and not is_public(lowered):
+        return Name(0, len(run), is_full=True, is_sure=True, is_likely=True)
     while first < last and _is_no_first_name(lowered[first], lowered[first + 1 : last]):
         if lowered[first] in _MAKES_A_THING or lowered[first] in PRODUCTS_AND_PLACES:
             return None
@@ -260,7 +265,7 @@ def _kind_in_sentence(text: str, start: int, end: int, name: Name) -> str | None
         or text[max(0, start - 12) : start].lower().endswith(_ASKS_ABOUT)
     ):
         return PUBLIC_NAME if name.is_likely else None
-    is_brand = _AS_A_BRAND.match(text, end) or text.endswith("& ", 0, start)
+    is_brand = _AS_A_BRAND.match(text, end) or (text.endswith("& ", 0, start) and not name.is_full)
     if name.is_sure and is_private and not is_brand:
         return PRIVATE_NAME
     if _has_human_role(text, start, end):
