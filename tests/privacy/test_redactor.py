@@ -36,6 +36,13 @@ def test_marked_values_go_and_the_rest_stays(case):
     assert redactor().text(redacted) == redacted
 
 
+def test_a_code_that_the_trace_holds_under_another_key_is_no_order_id():
+    said = "Please cancel the AB4410923 and refund me."
+    assert "AB4410923" not in redactor().text(said)
+    record = {"said": said, "item_id": "AB4410923"}
+    assert redactor().value(record) == record
+
+
 def test_published_cases_meet_the_targets(shared):
     lines = (shared / "benchmarks/redaction/cases.jsonl").read_text(encoding="utf-8").splitlines()
     gone, stayed = [], []

@@ -12,9 +12,10 @@ _LETTERS_ONLY = bytes(
 
 PRIVATE_MATTERS = words(
     """account accounts appointment booked booking bookings cc client clients colleague customer
+    courier renter rider rooming tenants
     customers delivery dob email emailed employee guest guests invite invoice invoices meeting
     order orders parcel passenger passengers patient patients payroll phone phoned ping refund
-    refunds remind reservation reservations shift tenant tenants ticket rooming renter rider courier tomorrow yesterday"""
+    refunds remind reservation reservations shift tenant ticket tomorrow yesterday"""
 )
 """These tell a customer or a colleague from the subject of an article."""
 PUBLIC_MATTERS = words(
@@ -27,7 +28,8 @@ PUBLIC_MATTERS = words(
     philosopher physicist pitcher player playwright podcast poem poems poet politician pope
     president proceedings published queen scientist scored season senator singer song songs
     songwriter starred starring theorem theory tournament trilogy wiki wikipedia writer
-    ceo chairman succeeding sitcom vocalist guitarist played portrayed voiced tv american british politics senate"""
+    ceo chairman succeeding reuters
+    sitcom vocalist guitarist played portrayed voiced tv american british politics senate"""
 )
 """A name among these is one that a reader of the trace needs."""
 

@@ -57,6 +57,7 @@ _ACTIONS = tuple(
         r"\b(?P<field>type|fill|input)(?: \[\w+\] \[|[ (](?:\{?\"?text\"?[:=] ?)?[\"'])"
         r"(?P<value>[^\s\"'\]]{8,40})",
         rf"textbox (?P<field>[\"'][^\n\"']{{1,60}}[\"']) value[=:] ?{_STRING}",
+        r"textbox (?P<field>\"[^\n\"]{1,60}\")(?: \[[^\]\n]{1,20}\])*: (?P<value>[^\n\[]{2,100})",
         rf"<input (?P<field>[^\n<>]{{1,160}}?) value={_STRING}",
         r"(?P<field>\w{0,4})(?:输入框|框|栏)[中里内]?(?:输入|填入|填写)了?[:： ]*[\"'“「]?"
         r"(?P<value>[!#-&(-~]{3,64})",

@@ -7,7 +7,9 @@ from potato.privacy import placeholders as kinds
 from potato.privacy.people import (
     FULL_NAME,
     can_be_name,
+    is_common_word,
     is_likely_name,
+    is_lone_surname,
     is_public,
     plain,
     reads_as_name,
@@ -96,7 +98,9 @@ _PAIRS = {
         ),
         kinds.ORDER,
     ),
-    **dict.fromkeys(words("reservation:id booking:id invoice:id po:number"), kinds.ORDER),
+    **dict.fromkeys(
+        words("reservation:id booking:id invoice:id po:number res:no ride:id"), kinds.ORDER
+    ),
     **dict.fromkeys(words("contact:number contact:no"), kinds.PHONE),
     **dict.fromkeys(
         words("bill:to sold:to created:by updated:by approved:by signed:by assigned:to"), PERSON
@@ -111,14 +115,14 @@ CHINESE_KEYS = {
             "姓名 名字 收件人 收货人 联系人 寄件人 发件人 持卡人 收款人 签收人 申请人 乘车人 户名 "
             "经办人 审核人 审批人 入住人 投保人 被保人 报修人 紧急联系人 受益人 借款人 乘机人 "
             "下单人 订票人 预订人 预约人 来电人 报案人 付款人 取件人 提货人 就诊人 同行人 出行人 "
-            "承租人 担保人"
+            "承租人 担保人 参会人"
         ),
         kinds.NAME,
     ),
     **dict.fromkeys(
         words(
             "客户 用户 乘客 患者 买家 顾客 旅客 客户名 客户名称 负责人 游客 司机 候选人 "
-            "客人 住客 租客 房东 业主 骑手 配送员 快递员 师傅 员工"
+            "客人 住客 租客 房东 业主 甲方 乙方 骑手 配送员 快递员 师傅 员工"
         ),
         PERSON,
     ),
@@ -147,10 +151,13 @@ KEYWORDS = (
     "sort code",
     "confirmation",
     "po_n",
+    "res no",
+    "ride_id",
     "ed_by",
 )
 """A text that holds none of these has no label."""
 
+_OF_AN_ADDRESS = words("line1 address1 addr1 street1")
 _KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CHINESE_KEY = re.compile(f"({'|'.join(CHINESE_KEYS)})(?:号码|号|码)?$")
 _PARTS = {
@@ -183,7 +190,10 @@ _SHAPES = {
         r"(?!\d{4}-\d\d-\d\d|\d+/\d+/)\(?(?:\+|%2B)?(?:[ "
         r"()./-]{0,2}\d){7,15}(?: ?(?:x|ext\.?) ?\d+)?"
     ),
-    kinds.ORDER: re.compile(r"#?(?=[\w-]*\d)[A-Za-z0-9][A-Za-z0-9_-]{2,63}|\d{3,4}(?:\.\d{3}){2}"),
+    kinds.ORDER: re.compile(
+        r"#?(?=[\w-]*\d)[A-Za-z0-9][A-Za-z0-9_-]{2,63}(?:/[A-Z]{3})?"
+        r"|\d{3,4}(?:\.\d{3}){2}"
+    ),
     kinds.CARD: re.compile(r"(?:\d[ .-]?){12,18}\d"),
     kinds.ID: re.compile(r"(?=(?:\D*\d){5})[A-Za-z0-9][A-Za-z0-9 -]{5,21}"),
     kinds.ACCOUNT: re.compile(r"(?=(?:\D*\d){6})[A-Za-z0-9 -]{6,42}"),
@@ -197,6 +207,8 @@ def kind_of_key(key: str) -> str | None:
     if not key.isascii() and (chinese := _CHINESE_KEY.search(key.lower())):
         return CHINESE_KEYS[chinese[1]]
     parts = [word.lower() for word in _KEY_WORD.findall(key[-80:])]
+    if key in _OF_AN_ADDRESS:
+        return kinds.ADDRESS
     if not parts or parts[-1] == "tokens" or not key[-1].isascii():
         return None
     if parts[-1] not in _WORDS:
@@ -265,19 +277,30 @@ def confirmed(kind: str, value: str) -> str | None:
     if kind == kinds.NAME:
         return kind if can_be_name(value) and kind_of_key(value) != kind else None
     if kind in (BARE_NAME, PERSON):
-        if kind == BARE_NAME and " " in value and is_public(plain(value).split() or [""]):
+        if kind == BARE_NAME and " " in value and _is_no_private_name(value):
             return None
         surname, _, given = value.rpartition(", ")
         in_order = f"{given} {surname}" if kind == PERSON and surname else value
-        is_likely = is_likely_name(in_order) or (
-            kind == PERSON and FULL_NAME.fullmatch(value) and reads_as_name(value.title())
-        )
+        is_likely = is_likely_name(in_order) or (kind == PERSON and _reads_as_full_name(value))
         return kinds.NAME if is_likely and can_be_name(value) else None
     if kind == kinds.ADDRESS:
         fits = 2 <= len(value) <= 200 and value.lower() not in _NOT_SECRETS
         return kind if fits and not _NOT_AN_ADDRESS.match(value) else None
     shape = _SHAPES.get(kind)
     return kind if shape and shape.fullmatch(value) else None
+
+
+def _is_no_private_name(value: str) -> bool:
+    return value.endswith(("'s", "’s")) or is_public(plain(value).split() or [""])
+
+
+def _reads_as_full_name(value: str) -> bool:
+    first, _, last = value.rpartition(" ")
+    if len(last.rstrip(".")) == 1:
+        return last.isupper() and first.istitle() and not is_common_word(first)
+    return FULL_NAME.fullmatch(value) is not None and (
+        reads_as_name(value.title()) or (is_lone_surname(last) and len(first) < 4)
+    )
 
 
 def _is_secret(value: str, *, must_be_random: bool) -> bool:

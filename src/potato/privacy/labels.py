@@ -37,7 +37,7 @@ _LABEL_TAIL = re.compile(
     r"(?P<rest>(?:(?<=[A-Za-z_])[A-Za-z0-9_-]{0,24}+)?+"
     r"(?: (?i:numbers?|with id|no\.?|ids?|code|line ?\d"
     r"|ref|reference)(?![A-Za-z]))?(?:号码|号|码)?)"
-    r"(?: \([a-z]{3,8}\))?"
+    r"(?: \([a-z]{3,8}\)|）)?"
     # The value may be a second field beside the key, or the next argument of a call.
     r"(?:(?P<field>&quot;: ?&quot;(?=[^\s&]+&quot;)"
     r"| [A-Za-z:]+=\"[^\"\n]{0,120}\">| (?:LIKE|IN) \(?(?=')"
@@ -79,7 +79,10 @@ _VALUES = {
     kinds.ADDRESS: re.compile(
         rf"(?:(?!{_NEXT_FIELD})[^\n\"|;；。，!?<>&{{}}\[\]()（）\\]){{4,160}}"
     ),
-    kinds.ORDER: re.compile(r"#?[A-Za-z0-9]+(?:[_-][A-Za-z0-9]+)*+(?![.,:]\d|\()"),
+    kinds.ORDER: re.compile(
+        r"\d{4}\.\d{3}\.\d{3}\b"
+        r"|#?[A-Za-z0-9]+(?:[_-][A-Za-z0-9]+)*+(?:/[A-Z]{3}\b)?(?![.,:]\d|\()"
+    ),
     kinds.CARD: re.compile(r"(?:\d[ .-]?){12,18}\d(?!\d)"),
     kinds.ID: re.compile(r"\d{3} \d\d \d{4}|[A-Z]{0,2}\d[\dA-Zx-]{5,19}"),
     kinds.ACCOUNT: re.compile(r"[A-Z]{0,2}\d(?:[ -]?[\dA-Z]){5,33}"),
@@ -183,7 +186,7 @@ def _unquoted(
 def _goes_on_without_value(kind: str, tail: re.Match[str], following: str) -> bool:
     """As in `check the address to see if…`, and in the headings `LastName | Total`."""
     if kind == kinds.ADDRESS and tail["verb"]:
-        return " to " in tail["verb"] and _PROSE.match(following) is not None
+        return " to " in tail["verb"] and re.match("[a-z]", following) is not None
     is_name = is_chinese_name if following >= "\u2e80" else reads_as_name
     return kind in _NAMED and "|" in (tail["mark"] or "") and not is_name(following)
 
@@ -229,6 +232,8 @@ def find_listed(text: str, first: Found) -> Iterator[Found]:
 
 def _is_like(value: str, first: str, kind: str) -> bool:
     if kind == kinds.NAME:
+        if not first.isascii() and " " not in first:
+            return is_chinese_name(value)
         return " " in first and " " in value and reads_as_name(value)
     return (
         len(value) == len(first) and not re.fullmatch(DATE, value) and bool(confirmed(kind, value))

@@ -72,11 +72,11 @@ _SURNAME_FORM = re.compile(
     r"|ini|[ei]tti|elli|ucci|otti|nen|moto|mura|yama|awa|zaki|wala|swamy|nathan|appa|zadeh)$"
 )
 _EAST_ASIAN_SURNAMES = words(
-    """bai cai cao chan chang chen cheng cheung cho choi chung cui dai deng ding dong du fan fang feng
-    gao gu guo han hong hou hu huang hwang jang jeon jeong jia jiang jin jung kang kim kwon lam lee
-    leung li liang liao lim lin liu lu luo ma meng mao ng oh pan park peng qian qin qiu ren seo shen
-    shi shin song su sun tan tang tian wan wang wei wong wu xia xiao xie xiong xu xue yan yang yao
-    ye yin yoo yoon yu yuan zeng zhang zhao zheng zhong zhou zhu zou"""
+    """bai cai cao chan chang chen cheng cheung cho choi chung cui dai deng ding dong du fan fang
+    feng gao gu guo han hong hou hu huang hwang jang jeon jeong jia jiang jin jung kang kim kwon
+    lam lee leung li liang liao lim lin liu lu luo ma meng mao ng oh pan park peng qian qin qiu ren
+    seo shen shi shin song su sun tan tang tian wan wang wei wong wu xia xiao xie xiong xu xue yan
+    yang yao ye yin yoo yoon yu yuan zeng zhang zhao zheng zhong zhou zhu zou"""
 )
 _PINYIN = (
     r"(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:[ae]ng?|ong|a[oi]?|ei?|ou?)|ing?|u[ni]?|i[ue]?)"
@@ -107,7 +107,7 @@ def reads_as_name(value: str) -> bool:
 
 
 def is_east_asian(name: list[str]) -> bool:
-    """For plain words: a Chinese or Korean surname, before or after a given name of two syllables."""
+    """For plain words: a Chinese or Korean surname beside a given name of two syllables."""
     return len(name) == 2 and any(
         surname in _EAST_ASIAN_SURNAMES
         and _EAST_ASIAN_GIVEN.fullmatch(given)
@@ -180,6 +180,12 @@ def is_first_name(value: str) -> bool:
 def is_given_name(word: str) -> bool:
     """Whether a word is a first name, whatever else it may be."""
     return (word := plain(word).partition("-")[0]) in GIVEN_NAMES or word in DOUBTFUL_NAMES
+
+
+def is_lone_surname(word: str) -> bool:
+    """Whether a word is a listed surname and nothing else."""
+    word = plain(word)
+    return word in FAMILY_NAMES and word not in ALSO_WORDS and not is_listed_word(word)
 
 
 def is_likely_name(value: str) -> bool:

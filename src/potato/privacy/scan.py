@@ -34,10 +34,10 @@ from potato.privacy.shapes.numbers import find_numbers
 from potato.privacy.shapes.references import find_reference
 from potato.privacy.shapes.rows import find_in_hl7
 from potato.privacy.shapes.secrets import SECRET_SHAPES
-from potato.privacy.shapes.unmarked import NAME_CUES, UNMARKED_KINDS
+from potato.privacy.shapes.unmarked import NAME_VERBS, UNMARKED_KINDS
 from potato.privacy.tables import find_in_insert
 from potato.privacy.texts import Finder, Texts
-from potato.privacy.unannounced import find_names, find_uncased_names
+from potato.privacy.unannounced import Search
 
 _PERSONAL_SHAPES = CONTACT_SHAPES + ADDRESS_SHAPES + NAME_SHAPES
 _SHORTEST_REMEMBERED, _LONGEST_REMEMBERED = 300, 16_000
@@ -72,7 +72,7 @@ class Scanner:
                 shapes[cue].append(shape)
         exact = sorted(cue for cue in shapes if cue != cue.lower())
         self._exact_rules = [shapes.pop(cue) for cue in exact]
-        self._exact_cues = _automaton(exact + (NAME_CUES if personal else []))
+        self._exact_cues = _automaton(exact + (NAME_VERBS if personal else []))
         cues = sorted({*shapes, *KEYWORDS, *_FINDERS})
         self._rules = [_Rule(shapes[cue], cue in KEYWORDS, _FINDERS.get(cue)) for cue in cues]
         self._cues = _automaton(cues)
@@ -116,15 +116,17 @@ class Scanner:
         texts, outline = Texts(joined, whole), Outline(whole)
         if self._personal:
             _by_digits(texts, outline)
-        names = self._by_exact_cue(texts, whole)
+        verbs = self._by_exact_cue(texts, whole)
         self._by_cue(texts, whole)
         for start, end in outline.mixed_runs():
             one = texts.at(start)
             if random := find_random(one.text, start - one.start, end - one.start):
                 one.by_label.append(random)
         if self._personal:
-            find_names(texts, whole, outline.capitalised_runs(), names)
-            find_uncased_names(texts, joined, outline.runs_of_capitals())
+            names = Search(texts, whole)
+            names.latin(outline.capitalised_runs(), verbs)
+            names.chinese()
+            names.uncased(joined, outline.runs_of_capitals())
         return {
             text: found
             for text, one in texts.touched.items()
@@ -132,7 +134,7 @@ class Scanner:
         }
 
     def _by_exact_cue(self, texts: Texts, whole: str) -> list[tuple[int, int, int]]:
-        """Try the shapes whose cues have capitals. Returns the cues that are for names."""
+        """Try the shapes whose cues have capitals. Returns the cues that are `NAME_VERBS`."""
         rules, count = self._exact_rules, len(self._exact_rules)
         cues = self._exact_cues.find_matches_as_indexes(whole, overlapping=True)
         for rule, start, _ in cues:

@@ -20,7 +20,7 @@ Finder = Callable[[str, int, int], Iterable[Found]]
 
 _SECRET_KINDS = (SECRET, RANDOM, TYPED, FIELD_NUMBER)
 _NO_SECRET = Found(0, 0, SECRET)
-_HEADING_END = re.compile(r"[\w ]{0,12}+[\"*]{0,2} *+[,;|\t\r\n]|\w{0,12}+  ")
+_HEADING_END = re.compile(r"[\w ]{0,12}+[.#]?[\"*]{0,2} *+[,;|\t\r\n]|\w{0,12}+  ")
 
 
 class Text:
@@ -59,6 +59,7 @@ class Text:
         """Those known by their form come first."""
         if not personal:
             return self.by_shape + [one for one in self.by_label if one.kind in _SECRET_KINDS]
+        addresses = []
         for found in self.by_shape:
             if found.kind in TELLING_KINDS:
                 self.by_label += find_in_row(self.text, found)
@@ -67,8 +68,9 @@ class Text:
             elif found.kind in (ADDRESS, STREET):
                 whole = grown(self.text, with_town(self.text, found))
                 if found.kind == ADDRESS or has_unit(self.text, whole):
-                    self.by_label.append(whole)
-        return [one for one in self.by_shape if one.kind != STREET] + self.by_label
+                    addresses.append(whole)
+        others = [one for one in self.by_shape if one.kind != STREET] + self.by_label
+        return others + _united(addresses) if addresses else others
 
 
 class Texts:
@@ -89,6 +91,17 @@ class Texts:
             one = self.touched[text] = Text(self._whole[start : start + len(text)], start)
         self._last = one
         return one
+
+
+def _united(addresses: list[Found]) -> list[Found]:
+    """Two rules may each have found a different end of one address."""
+    united: list[Found] = []
+    for one in sorted(addresses):
+        if united and one.start < united[-1].end:
+            united[-1] = united[-1]._replace(end=max(one.end, united[-1].end))
+        else:
+            united.append(one)
+    return united
 
 
 def _labelled(text: str, start: int, end: int) -> Iterator[Found]:

@@ -6,10 +6,12 @@ its sentence.
 
 import re
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
+from functools import lru_cache
 
 from potato.privacy.joined import Joined
 from potato.privacy.known import recurs
+from potato.privacy.people import is_given_name, is_lone_surname
 from potato.privacy.shapes.chinese import CANDIDATE, find_chinese
 from potato.privacy.shapes.uncased import FIRST_NAMES, LONGEST_MESSAGE, find_uncased
 from potato.privacy.shapes.unmarked import (
@@ -18,88 +20,95 @@ from potato.privacy.shapes.unmarked import (
     find_beside,
     find_unmarked,
     name_in,
-    name_near_cue,
+    name_near_verb,
 )
 from potato.privacy.texts import Texts
 
-_ACCENTED = re.compile(r"[A-ZÀ-ÞĀ-ſ](?:(?<![A-Z])|[a-z]*+(?=[ß-ſ]))[a-zß-ſ]++(?! [A-Z])")
+_CAPITALISED = re.compile(r"[A-ZÀ-ÞĀ-ſ][a-zß-ſ]++")
 
 
-def find_names(
-    texts: Texts, whole: str, runs: list[tuple[int, int, bytes]], cues: list[tuple[int, int, int]]
-) -> None:
-    """Look at runs of capitalised words, then at the `NAME_CUES` outside them, then at Chinese."""
-    settled: set[Hashable] = set()
-    for start, _, written in runs:
-        if written not in settled and _look(texts, whole, start, settled):
-            settled.add(written)
-    starts, done = [run[0] for run in runs], -1
-    for cue, start, end in cues:
-        if cue in settled or (at := name_near_cue(whole, start, end)) is None or at == done:
-            continue
-        done, run = at, bisect_right(starts, at) - 1
-        # A verb is a cue for another name each time.
-        if (run < 0 or runs[run][1] <= at) and _look(texts, whole, at, settled) and at == start:
-            settled.add(cue)
-    if PUBLIC_NAME in settled:
-        # Here a later sentence may show that a name is public, so each one is read.
-        for start in starts:
-            _look(texts, whole, start, set())
-    if not whole.isascii():
-        _look_at_accented(texts, whole, settled)
-        _look_at_chinese(texts, whole, settled)
+class Search:
+    """One search of joined texts for names."""
+
+    def __init__(self, texts: Texts, whole: str) -> None:
+        self._texts, self._whole = texts, whole
+        self._settled: set[str | bytes] = set()
+        self._runs: list[tuple[int, int, bytes]] = []
+        self._has_public_name = False
+
+    def latin(self, runs: list[tuple[int, int, bytes]], verbs: list[tuple[int, int, int]]) -> None:
+        """Look at runs of capitalised words, then at listed names, then beside `NAME_VERBS`."""
+        whole, settled, self._runs = self._whole, self._settled, runs
+        for start, _, written in runs:
+            if written not in settled and self._look(start):
+                settled.add(written)
+        for word in filter(_is_listed, dict.fromkeys(_CAPITALISED.findall(whole))):
+            at = -1 if word in settled else whole.find(word)
+            while at >= 0:
+                end = at + len(word)
+                if not whole[end : end + 1].islower() and self._look_alone(at):
+                    break
+                at = whole.find(word, end)
+        for _, start, end in verbs:
+            if (near := name_near_verb(whole, start, end)) is not None:
+                self._look_alone(near)
+        if self._has_public_name:
+            # Here a later sentence may show that a name is public, so each one is read.
+            for start, _, _ in runs:
+                settled.clear()
+                self._look(start)
+
+    def chinese(self) -> None:
+        for candidate in () if self._whole.isascii() else CANDIDATE.finditer(self._whole):
+            if (name := candidate[0] + candidate[1]) not in self._settled:
+                one = self._texts.at(candidate.start())
+                if found := find_chinese(one.text, candidate.start() - one.start):
+                    one.by_label.append(found)
+                    if one.text[found.start : found.end] == name:
+                        self._settled.add(name)
+
+    def uncased(self, joined: Joined, capitals: Iterable[tuple[int, int]]) -> None:
+        """Look at runs of capitals, and at short texts that have no capital."""
+        hasty = [text for text in filter(str.islower, joined.texts) if len(text) < LONGEST_MESSAGE]
+        places = list(capitals)
+        if _has_first_name(" ".join(hasty)):
+            for text in filter(_has_first_name, hasty):
+                places.append((start := joined.start_of(text), start + len(text)))
+        for start, end in places:
+            one = self._texts.at(start)
+            one.by_label += find_uncased(one.text, start - one.start, end - one.start)
+
+    def _look_alone(self, start: int) -> bool:
+        """As `_look`, for a word that is in no run."""
+        run = bisect_right(self._runs, (start + 1,)) - 1
+        return (run < 0 or self._runs[run][1] <= start) and self._look(start)
+
+    def _look(self, start: int) -> bool:
+        """Note the name at an offset, if any. True if the same words need no second look."""
+        run = RUN.match(self._whole, start)
+        if run is None:
+            return False
+        name = name_in(run[0])
+        if name is None or (written := run[0][name.start : name.end]) in self._settled:
+            return True
+        one = self._texts.at(start)
+        found = find_unmarked(one.text, start - one.start, name)
+        if found is None:
+            return False
+        one.by_label.append(found)
+        if found.kind == PUBLIC_NAME:
+            self._has_public_name = True
+            return False
+        one.by_label += find_beside(one.text, found)
+        if is_settled := recurs(written):
+            self._settled.add(written)
+        return is_settled
 
 
-def find_uncased_names(texts: Texts, joined: Joined, capitals: Iterable[tuple[int, int]]) -> None:
-    """Look at runs of capitals, and at short texts that have no capital."""
-    hasty = [text for text in filter(str.islower, joined.texts) if len(text) < LONGEST_MESSAGE]
-    places = list(capitals)
-    if _has_first_name(" ".join(hasty)):
-        for text in filter(_has_first_name, hasty):
-            places.append((start := joined.start_of(text), start + len(text)))
-    for start, end in places:
-        one = texts.at(start)
-        one.by_label += find_uncased(one.text, start - one.start, end - one.start)
+@lru_cache(maxsize=8192)
+def _is_listed(word: str) -> bool:
+    return is_given_name(word) or is_lone_surname(word)
 
 
 def _has_first_name(text: str) -> bool:
     return not FIRST_NAMES.isdisjoint(text.replace(",", " ").replace(". ", " ").split())
-
-
-def _look_at_accented(texts: Texts, whole: str, settled: set[Hashable]) -> None:
-    """The lists, and so the cues, spell names without their accents."""
-    for word in _ACCENTED.finditer(whole):
-        if word[0] not in settled and _look(texts, whole, word.start(), settled):
-            settled.add(word[0])
-
-
-def _look_at_chinese(texts: Texts, whole: str, settled: set[Hashable]) -> None:
-    for candidate in CANDIDATE.finditer(whole):
-        if (chinese := candidate[0] + candidate[1]) not in settled:
-            one = texts.at(candidate.start())
-            if found := find_chinese(one.text, candidate.start() - one.start):
-                one.by_label.append(found)
-                if one.text[found.start : found.end] == chinese:
-                    settled.add(chinese)
-
-
-def _look(texts: Texts, whole: str, start: int, settled: set[Hashable]) -> bool:
-    """Note the name at an offset, if any. True if the same words need no second look."""
-    run = RUN.match(whole, start)
-    if run is None:
-        return False
-    name = name_in(run[0])
-    if name is None or (written := run[0][name.start : name.end]) in settled:
-        return True
-    one = texts.at(start)
-    found = find_unmarked(one.text, start - one.start, name)
-    if found is None:
-        return False
-    one.by_label.append(found)
-    if found.kind == PUBLIC_NAME:
-        settled.add(PUBLIC_NAME)
-        return False
-    one.by_label += find_beside(one.text, found)
-    if recurs(written):
-        settled.add(written)
-    return written in settled

@@ -19,7 +19,8 @@ _NUMBER = (
 _WORD = r"[A-ZÀ-ÞĀ-ſ][^\W\d_]*+(?:['’-][^\W\d_]+)*+"
 _POSTCODE = r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|[A-Z]\d\d [A-Z\d]{4}"
 _TOKEN = (
-    rf"(?:{_POSTCODE}|(?i:{_UNITS})\.? ?(?=[#\d]){_NUMBER}|{_NUMBER}|(?:(?:{_PARTICLES}) ){{0,2}}"
+    rf"(?:{_POSTCODE}|(?i:{_UNITS})[.:]? ?(?=[#\d]){_NUMBER}|\d+(?:st|nd|rd|th) floor|m\. \d+"
+    rf"|{_NUMBER}|(?:(?:{_PARTICLES}) ){{0,2}}"
     r"(?:(?:St|Mt|Av|Col|Jl|Mah|Cad|Sok)\.(?= )|"
     rf"{_WORD}))(?![\w@(/%]|[.:,-]\d|:)"
 )
@@ -27,7 +28,8 @@ _PART = re.compile(rf"{_TOKEN}(?:(?: | - ){_TOKEN}){{0,6}}")
 _NEXT = re.compile(rf"(?:\.?, ?| - | )({_PART.pattern})")
 _PREVIOUS = re.compile(rf"(?<![\w#./:-])({_PART.pattern}),? $")
 _UNIT = re.compile(
-    rf"\b(?i:{_UNITS})\.? ?#?(?:[A-Z]-?)?\d|\b(?i:flat|block|unit) [A-Z]\b|\b\d+(?:st|nd|rd|th)? (?i:floor)"
+    rf"\b(?i:{_UNITS})\.? ?#?(?:[A-Z]-?)?\d|\b(?i:flat|block|unit) [A-Z]\b"
+    r"|\b\d+(?:st|nd|rd|th)? (?i:floor)|\bm\. \d"
     r"|\b\d+/F\b|#\d|\b[A-Z]-\d{1,4}(?:,|$)|\b\d+[º°ª]"
 )
 _HAS_POSTCODE = re.compile(
@@ -38,6 +40,8 @@ _NOT_A_PART = re.compile(
     r"\b(?:I|Jan|Feb|Apr|Aug|Sept?|Oct|Nov|Dec|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day"
     r"|[AP]M|Tel|TEL|Phone|Order|Call|USD|EUR|GBP)\b"
 )
+_TOWN = re.compile(rf"{_WORD}(?: {_WORD}){{0,2}}(?: \d\d?)?")
+_END = re.compile(r"[.;)\"'|\n]|$|  |(?<=\d) [a-z]")
 _ENDS_ANOTHER = re.compile(r"[A-Z]{2} \d{5}")
 _CHINESE_REST = re.compile(
     r"(?:(?:(?![的是在有了和到给请电手联收共约])[\u4e00-\u9fff]){0,10}?"
@@ -54,6 +58,11 @@ def grown(text: str, found: Found) -> Found:
 
 def has_unit(text: str, found: Found) -> bool:
     return _UNIT.search(text, found.start, found.end) is not None
+
+
+def _ends_with_a_town(text: str, part: re.Match[str]) -> bool:
+    """Capitalised words that end a sentence or a cell are a town, and begin no new clause."""
+    return _TOWN.fullmatch(part[1]) is not None and _END.match(text, part.end()) is not None
 
 
 def _first(text: str, start: int) -> int:
@@ -81,9 +90,9 @@ def _last(text: str, found: Found) -> int:
         if is_whole and not _UNIT.match(part[1]):
             break
         at = part.end()
-        if postcode := _HAS_POSTCODE.search(part[1]):
+        if "#" not in part[1] and (postcode := _HAS_POSTCODE.search(part[1])):
             # A town follows its postcode where that comes first.
             return part.start(1) + postcode.end() if postcode.start() else at
-        if _UNIT.search(part[1]):
+        if _UNIT.search(part[1]) or _ends_with_a_town(text, part):
             end = at
     return end

@@ -23,7 +23,7 @@ _STREET = (
     rf"\d{{1,5}}(?:[A-Za-z]|[/-]\d{{1,4}})?,? (?:(?:[A-ZÀ-Þ][^\W\d_]*(?:['’-][^\W\d_]+)?\.?|\d+"
     rf"(?:st|nd|rd|th)) ){{1,3}}"
     rf"(?:{_STREET_WORDS})\b"
-    r"(?: [NS][EW]\b)?(?:\.?,? (?:Apt|Apartment|Suite|Unit|Floor|Flat|#)"
+    r"(?: (?:[NS][EW]|Upper|Lower)\b)?(?:\.?,? (?:Apt|Apartment|Suite|Unit|Floor|Flat|#)"
     r"\.? ?\w{1,5}(?:-\d{1,4})?\b)?"
     r"(?:(?:,(?: [A-Z][A-Za-z]+){1,3}){1,3},? "
     rf"{_POSTCODE})?)"
@@ -74,6 +74,7 @@ _TOLD = (
 _TOLD_CUES = (
     "address|ship it|ship to|shipped to|ship this|ship the|deliver it|deliver to|delivered to"
     "|deliver the|send it|send them|mail it|return to|go to |live at|lives at|living at|located at"
+    "|collect from|pickup from|pick up from"
     "|moved to|moving to|me at |me up at|staying at|office is|based at|redirect|forward it|place is"
 )
 _STREET_FIRST = re.compile(
@@ -94,7 +95,8 @@ _IN_POSTCODES = "ABDEFGHJLNPQRSTUWXYZ"
 _HAS_POSTCODE = re.compile(r"\d{4}|\d[A-Z]{2}$|\d[A-Z]\d$")
 _BEFORE_POSTCODE = (
     rf"(?<![\w.:/-])((?:{_UNIT}\w{{1,4}},? )?\d{{1,4}}[A-Za-z]? (?=[A-Z][a-z])"
-    rf"(?:{_PART},?\s(?:(?:y|yr|on|upon|le|de|the) )?){{2,8}}?[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}})\b"
+    rf"(?:{_PART},?\s(?:(?:y|yr|on|upon|le|de|the) )?){{2,8}}?"
+    r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2})\b"
 )
 _CHINESE_PLACE = (
     rf"((?:(?![省市区县]){_PLACE}(?:(?![省市区县镇旗]){_PLACE}){{0,7}}+[省市区县镇旗]){{2,5}}+"
@@ -119,11 +121,12 @@ _PARTICLES = r"(?:(?:d[aeiou]s?|dei|degli|del|dell[ae]|la|las|los) |[dl]['’]){
 _STREET_NAME = rf"{_PARTICLES}{_PROPER}(?:[ -]{_PARTICLES}{_PROPER}){{0,2}}"
 _ENDS_IN_STREET = (
     rf"\b((?:(?:Van|De|Am|Alte|Neue|Oude|Nieuwe) )?(?:{_PROPER}-){{0,2}}(?:{_PROPER}(?:er |-)?)"
-    rf"(?i:{_STREET_ENDINGS.replace('.', '[.]')}) \d{{1,4}}(?:[a-z]|[/-]\d{{1,3}}| [A-Z] \d{{1,3}})?\b{_TOWN})"
+    rf"(?i:{_STREET_ENDINGS.replace('.', '[.]')}) \d{{1,4}}"
+    rf"(?:[a-z]|[/-]\d{{1,3}}| [A-Z] \d{{1,3}})?\b{_TOWN})"
 )
 _OPENS_WITH_STREET = (
     rf"\b(\d{{1,4}}(?: bis)?,? (?:{_STREET_OPENINGS}) {_STREET_NAME}{_TOWN}"
-    rf"|(?=[A-Z])(?!Via \w+[^aeiouà ]\b,? \d)"
+    rf"|(?=[A-Z]|ul\.)(?!Via \w+[^aeiouà ]\b,? \d)"
     rf"(?:{_STREET_OPENINGS}) {_STREET_NAME},? \d{{1,4}}(?:/\d{{1,3}})?\b(?!\.\d)"
     rf"(?:, \d{{1,2}}-\d\b)?{_TOWN})"
 )
@@ -137,6 +140,11 @@ BEFORE_A_POSTCODE = shape(
     50,
 )
 """A street of any language, where a number, a postcode and a town follow it."""
+_IN_A_BLOCK = (
+    rf"\b(Blk \d+[A-Z]?(?: {_PROPER}){{1,4}}(?: \d+)?"
+    rf"|[A-Z]?-?\d+, (?:{_PROPER},? ){{0,3}}Sector \d+"
+    rf"|(?:{_PROPER}\.? ){{1,4}}(?:Sok|Cad)\. No[:.] ?\d+)"
+)
 _IN_A_WARD = (
     rf"(?<![\w-])(\d{{1,4}}(?:-\d{{1,3}}){{0,2}},? (?:{_PROPER}(?:-\w+)?,? ){{1,3}}{_PROPER}"
     r"-(?:ku|shi|gu|si|cho|dong)\b)"
@@ -174,6 +182,7 @@ ADDRESS_SHAPES = (
         rf"\b((?:{_PROPER} ){{1,3}}(?:{_STREET_WORDS})\b(?: \d{{1,3}}\b)?)",
         40,
     ),
+    shape(kinds.ADDRESS, "Blk |Sector |Sok. |Cad. ", _IN_A_BLOCK, 60),
     shape(kinds.ADDRESS, "-ku,|-shi,|-gu,|-si,|-cho,|-dong,", _IN_A_WARD, 60),
     shape(
         kinds.ADDRESS,

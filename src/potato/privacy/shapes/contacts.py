@@ -68,6 +68,11 @@ CONTACT_SHAPES = (
         "confirmation ",
         r"\w+ #?((?=[A-Z-]*\d)(?=\d*[A-Z])[A-Z\d-]{6,14})(?![\w-])",
     ),
+    shape(
+        kinds.PHONE,
+        "my number|my phone|my cell",
+        r"[^\n\d]{9,60}?\. It['’]s ([2-9]\d{9})(?![\w-])",
+    ),
     shape(kinds.ORDER, "GPA.", r"(GPA\.\d{4}(?:-\d{4,5}){3})"),
     shape(kinds.ORDER, "这单|这个订单|这笔订单", r"(?<![\w.])([A-Z]{0,4}\d{8,24}) ?这", 30),
     shape(
@@ -76,7 +81,11 @@ CONTACT_SHAPES = (
         rf"(?<![\w.]){_PHONE} \w+ \w+ (?:phone|number|cell|mobile)",
         20,
     ),
-    shape(kinds.ORDER, "/orders/|/order/", r"/\w+/((?=[A-Za-z_-]*\d{4})[\w-]{5,40})(?![\w-])"),
+    shape(
+        kinds.ORDER,
+        "/orders/|/order/|/bookings/|/reservations/",
+        r"/\w+/((?=[A-Za-z_-]*\d{4})[\w-]{5,40})(?![\w-])",
+    ),
     shape(
         kinds.ORDER,
         "|".join(f" #{digit}" for digit in "123456789"),

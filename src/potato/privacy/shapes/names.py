@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from string import ascii_uppercase
 
 from potato.privacy import placeholders as kinds
 from potato.privacy.context import PRIVATE_MATTERS
@@ -25,7 +26,7 @@ from potato.privacy.people import (
 )
 from potato.privacy.placeholders import Found
 from potato.privacy.shapes.base import START, shape
-from potato.privacy.shapes.chinese import ONLY_GIVEN
+from potato.privacy.shapes.chinese import ONLY_GIVEN, is_made_like_a_name
 from potato.privacy.spelling import likeness_to_names
 from potato.privacy.wordlists import COMMON_WORDS, FAMILY_NAMES, GIVEN_NAMES
 
@@ -33,7 +34,7 @@ _RELATIONS = (
     "wife|husband|partner|spouse|son|daughter|mother|father|mom|mum|dad|sister|brother|colleague"
     "|friend|boss|neighbor|neighbour|roommate|coworker"
     "|cousin|aunt|uncle|niece|nephew|grandmother|grandfather|assistant|manager|landlord"
-    "|helper|nanny|flatmate|housemate|fiance|fiancee|girlfriend|boyfriend|grandson|granddaughter"
+    "|host|helper|nanny|flatmate|housemate|fiance|fiancee|girlfriend|boyfriend|grandson|granddaughter"
 )
 _GREETINGS = (
     "Hi there|Hello there|Hi again|Hi|Hey|Hello|Thanks|thanks|thank you|Thank you"
@@ -44,8 +45,10 @@ _BEFORE_FULL_NAME = (
     "I'm|I’m|I am|his is|poke with|poke to|peaking with"
     "|peaking to|peak with|peak to|alked to|alked with"
     "|hatted with|on behalf of|s under|booked under|under the name|eservation is for|eservation for"
-    "|ooking is for|ppointment for|icket for|igned for by|ame is still| signed by|Signed by|eceived by|laced by"
-    "|equested by|pproved by|ssigned to|ddressed to|hipping to|elongs to|egistered to|hip to|hip it to"
+    "|ooking is for|ppointment for|icket for|igned for by"
+    "|ame is still| signed by|Signed by|eceived by|laced by"
+    "|equested by|pproved by|ssigned to|ddressed to|hipping to|old to|elongs to"
+    "|egistered to|hip to|hip it to"
     "|hipped to|eliver to|elivered to|end it to|It's|It’s"
     "|ontact is|care of|c/o|he name to|user.name"
     "|ssued to|mailed to|ent to|orwarded to|ransferred to|ayable to|laced under"
@@ -57,6 +60,9 @@ _TITLES = "小姐|经理|老师|医生|律师|主任|师傅|教授|阿姨|同学
 _COMMON = "".join(sorted(COMMON_SURNAMES))
 # These four also make everyday words before 总.
 _BEFORE_CHIEF = "".join(sorted(COMMON_SURNAMES - set("周何马曾")))
+_AFTER_AGE = "".join(
+    sorted(set(SURNAMES[:100]) - set("高程任许金白方付余马于石叶段龙史毛钱万江田"))
+)
 _NOT_BEFORE_A_TITLE = "于向和都应常连时上令诸任全康"
 _FULL_NAME = rf"(?=[^\W\d_](?:\.|[^\s,.]*) [^\W\d_]){LATIN_NAME}"
 _BEFORE_CONTACT = re.compile(rf"\b({_FULL_NAME})[\"']?(?: [<(]|, [\"']?| - | at )$")
@@ -65,7 +71,7 @@ _HEADS_CONTACT = re.compile(r"(?:^|\n)([^\W\d_]++(?: [^\W\d_]++\.?){1,2})\r?\n[^
 
 @lru_cache(maxsize=1024)
 def _is_full_name(value: str) -> bool:
-    return " " in value and reads_as_name(value)
+    return " " in value and reads_as_name(value.title() if value.isupper() else value)
 
 
 def _is_addressed(value: str) -> bool:
@@ -127,7 +133,7 @@ NAME_SHAPES = (
     shape(
         kinds.NAME,
         _TITLES,
-        rf"(?:^|(?<=[\W给找和是请由]))({CHINESE_NAME})(?:{_TITLES})",
+        rf"(?:^|(?<=[\W给找和是请由的]))({CHINESE_NAME})(?:{_TITLES})",
         3,
         is_chinese_name,
     ),
@@ -185,8 +191,8 @@ NAME_SHAPES = (
     ),
     shape(
         kinds.NAME,
-        "|".join(f"{age}{surname}" for age in "小老" for surname in _BEFORE_CHIEF),
-        r".(.)(?=说|那边|已经|会帮|昨天|今天|明天|负责|请假|[，,]你)",
+        "|".join(f"{age}{surname}" for age in "小老" for surname in _AFTER_AGE),
+        r".(.)(?=说|查|就|[，,](?<!\w...)|那边|已经|会帮|昨天|今天|明天|负责|请假|[，,]你)",
     ),
     shape(kinds.NAME, "passenger", r"\w+:? ([A-Z]{2,}/[A-Z]{2,})\b"),
     shape(
@@ -194,6 +200,12 @@ NAME_SHAPES = (
         " MR| MS| MISS",
         r"(?<![A-Z/])([A-Z]{2,}(?: [A-Z]{2,})?/[A-Z]{2,}(?: [A-Z]{2,})??) (?:MRS?|MS|MISS|MSTR)\b",
         50,
+    ),
+    shape(
+        kinds.NAME,
+        "|".join(f"{digit}.{capital}" for digit in "1234" for capital in ascii_uppercase),
+        r"(?<!\S)\d\.([A-Z]{3,}/[A-Z]{3,})(?![\w/.])",
+        accepts=lambda name: is_surname(name.lower().partition("/")[0]),
     ),
     shape(
         kinds.NAME,
@@ -210,8 +222,8 @@ NAME_SHAPES = (
     ),
     shape(
         kinds.NAME,
-        "name?",
-        rf"name\?\s+\w+: (?:[Ii]t's )?({LATIN_NAME})\.?(?:\n|$)",
+        "name?|name on |name for ",
+        rf"name[^\n?]{{0,24}}\?\s+\w+: (?:[Ii]t's )?({LATIN_NAME})\.?(?:\n|$)",
         accepts=reads_as_name,
     ),
     shape(
@@ -225,13 +237,13 @@ NAME_SHAPES = (
     shape(
         kinds.NAME,
         "|".join(f"{one}{age}" for one in "给找和跟让问下哥姐弟妹" for age in "小老"),
-        rf".(小[{ONLY_GIVEN}军明]|.[{_BEFORE_CHIEF}](?=[，,。”和跟说发去的那]|$))",
+        rf".(小[{ONLY_GIVEN}军明]|.[{_AFTER_AGE}](?=[，,。”和跟说发去的那]|$))",
     ),
     shape(
         kinds.NAME,
         "叫",
-        rf"(?<![呼喊尖])叫({CHINESE_NAME})(?=[，,。；（(]|$)",
-        accepts=lambda name: len(name) > 2 and is_chinese_name(name),
+        rf"(?<![呼喊尖])叫({CHINESE_NAME})(?=[，,。；（(]|的(?:客|人|用户|同事)|$)",
+        accepts=lambda name: is_made_like_a_name(name) or (len(name) > 2 and is_chinese_name(name)),
     ),
     shape(kinds.NAME, "您好|你好", r"(?<![A-Za-z ])([A-Z][a-z]+)，?[您你]好", 16, is_first_name),
     shape(
@@ -288,7 +300,8 @@ NAME_SHAPES = (
     ),
     shape(
         kinds.NAME,
-        "that, |course, |purchase, |order, |today, |wait, |problem, |welcome, |patience, |certainly, |understand, "
+        "that, |course, |purchase, |order, |today, |wait, "
+        "|problem, |welcome, |patience, |certainly, |understand, "
         "|confirming, |got it, |sorry, |all set, |perfect, ",
         rf"\w+(?: it| set)?, ({LATIN_NAME})[.!?](?:\s|$)",
         accepts=is_first_name,
@@ -303,7 +316,7 @@ NAME_SHAPES = (
         kinds.NAME,
         f"我是|本人|敬的|爱的|{_RELATIVES}|{_HANDED_TO}",
         rf"..({CHINESE_NAME})(?:(?<=[\u4e00-\u9fff]{{5}})|(?![\u4e00-\u9fff]))",
-        accepts=lambda name: len(name) > 2 and is_chinese_name(name),
+        accepts=lambda name: len(name) > 2 and (is_chinese_name(name) or name[0] in "向万常"),
     ),
     shape(
         kinds.NAME,

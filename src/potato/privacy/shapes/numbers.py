@@ -8,6 +8,7 @@ from potato.privacy.context import sentence_before
 from potato.privacy.people import (
     CHINESE_NAME,
     is_chinese_name,
+    is_given_name,
 )
 from potato.privacy.placeholders import Found
 
@@ -36,10 +37,11 @@ _NUMBERS = re.compile(
 _CARD_PREFIX = re.compile(r"4|5[1-5]|2[2-7]|3[04-8]|6[0245]")
 _COUNTED = re.compile(
     r"(?i)(?:(?:size|(?<!ac)count|counter|bytes|timestamp|offset|seed|nonce|inode|tracking|sku|isbn|serial"
-    r"|\bpub|(?:item|product|trace|span|run|job|message|request)[_ ]?ids?|序号|时间戳|流水号)"
+    r"|\bpub|(?:item|product|spu|shop|store|trace|span|run|job|message|request)[_ ]?ids?"
+    r"|序号|时间戳|流水号)"
     r"(?: number| is| of)?[\W_]{0,4})$"
 )
-_UNIT = re.compile(r" ?(?:bytes|ms|ns|rows|tokens|字节|毫秒|元)(?![a-z])")
+_UNIT = re.compile(r" ?(?:bytes|ms|ns|rows|tokens|字节|毫秒|元|次|条)(?![a-z])")
 _EXTENSION = re.compile(r",? ?(?:x|ext\.?|转) ?\d{1,5}\b")
 _ALONE = re.compile(
     r"(?<![A-Za-z0-9_./=$€£¥-])[(+]?\d(?:[ ().-]{0,2}\d)++[Xx]?(?![A-Za-z_%/:]|,\d|(?<=x)\d)"
@@ -69,6 +71,7 @@ _LEADS_TO_NUMBER = re.compile(
     r"|[:：#是为成号—–（,，]| \()|\W{0,2}|\W{1,2}\d{8,} (?:and|or)"
 )
 _ANOTHER_ONE = re.compile(r"(?i)\b(?:old|new|other|right|correct) one(?: is| was|:)$")
+_NAME_AND_NUMBER = re.compile(r"[^\W\d]+ [^\W\d]+,? [02-9]\d{9}")
 _DIGITS = {
     kinds.PHONE: range(8, 14),
     kinds.CARD: range(12, 20),
@@ -111,6 +114,9 @@ def _by_sentence(text: str, start: int, end: int) -> Found | None:
         return None
     before = sentence_before(text, start, 60)
     topics = list(_TOPIC.finditer(before))
+    if not topics and _NAME_AND_NUMBER.fullmatch(text):
+        first = text.partition(" ")[0]
+        return Found(start, number.end(), kinds.PHONE) if is_given_name(first) else None
     if not topics and _ANOTHER_ONE.search(before):
         before = text[max(0, start - 120) : start]
         is_phone = any(topic["PHONE"] for topic in _TOPIC.finditer(before))

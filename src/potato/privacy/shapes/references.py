@@ -10,7 +10,7 @@ REFERENCE = "REFERENCE"
 """An order id, unless the trace also has it under a key that says otherwise."""
 
 _CODE = re.compile(
-    r"(?<![A-Za-z0-9_./$€£¥@#%&+\\-])#?[A-Z0-9]++(?:-[A-Z0-9]++)*+(?![A-Za-z_/%(=@-]|[.,:]\w)",
+    r"(?<![A-Za-z0-9_./$€£¥@#%&+\\-])#?[A-Z0-9]++(?:-[A-Z0-9]++)*+(?:/[A-Z]{3}\b)?(?![A-Za-z_/%(=@-]|[.,:]\w)",
     re.ASCII,
 )
 _LONGEST = 28
@@ -37,7 +37,8 @@ _OTHER_THINGS = words(
     incident issue account member membership loyalty customer user employee store shop merchant
     coupon promo voucher discount code error status version build commit hash batch lot job run
     request transaction payment session trace device plate id total amount balance count limit
-    size port pid zone aisle report oclc gift card cards certificate warehouse container fare swift ups fedex usps dhl"""
+    size port pid zone aisle report oclc seed appliance
+    gift card cards certificate warehouse container fare swift ups fedex usps dhl"""
 )
 _OTHER_CHINESE = re.compile(
     "(?:商品|货号|型号|条码|编码|航班|车次|券|快递|运单|物流|顺丰|[圆中申]通|韵达|工单|流水|交易|批次|会员"
@@ -47,9 +48,7 @@ _ONLY_ORDERS = words(
     "order orders booking reservation confirmation conf itinerary pnr rloc ref reference res ride"
 )
 _AFTER_A_KEY = re.compile(r"\w[\"']? ?[:=>] ?[\[\"']{0,2}$")
-_ASKS_ABOUT = re.compile(
-    r"(?i)\b(?:(?:update|news|word) (?:on|about)|hear about|where'?s|res #:?)$"
-)
+_ASKS_ABOUT = re.compile(r"(?i)\b(?:(?:update|news|word) on|about|where'?s|quote|res #:?)$")
 _UNIT = re.compile(r" ?(?:[a-z]+s\b(?<! is)(?<!was)(?<!has)(?<!ships)(?<!shows)|[元条个件笔次分])")
 _REACH = 160
 
@@ -72,7 +71,7 @@ def find_reference(text: str, start: int) -> Found | None:
     is_labelled = label is not None and label in said[-2:]
     if not is_labelled and not _stands_alone(text, start, end, before):
         return None
-    if _ASKS_ABOUT.search(before) and not value.isalpha():
+    if _ASKS_ABOUT.search(before) and not _UNIT.match(text, end):
         return Found(start, end, REFERENCE)
     around = words_in(text, start - _REACH, end + _REACH)
     if _MATTERS.isdisjoint(around) and not _CHINESE_MATTERS.search(

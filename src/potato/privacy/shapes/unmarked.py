@@ -12,7 +12,9 @@ from potato.privacy.people import (
     PLACE_NOUNS,
     is_common_word,
     is_east_asian,
+    is_given_name,
     is_listed_word,
+    is_lone_surname,
     is_public,
     is_surname,
     plain,
@@ -44,10 +46,10 @@ LABELS_OF_THINGS = words(
 
 _VERBS = words(
     "said says asked asks called emailed phoned texted mentioned complained wants told "
-    "replied wrote approved confirmed agreed prefers thinks lives"
+    "pointed suggested requested replied wrote approved confirmed agreed prefers thinks lives"
 )
 _VERBS_BEFORE = words("ask asked tell told ping pinged remind thank invite cc emailed met")
-RUN = re.compile(rf"(?<![\w/.@#$<\\=-]){LATIN_NAME}(?![=/]|\.[a-z]|-\d)")
+RUN = re.compile(rf"(?<![\w/.#$<\\-])(?<!\S@){LATIN_NAME}(?![=/]|\.(?!pdf|docx)[a-z]|-\d)")
 """Capitalised words in a row."""
 _MAKES_A_THING = words(
     """a an the san santa sao st saint fort port lake mount new los las hotel cafe king queen prince
@@ -80,6 +82,7 @@ _AS_A_BRAND = re.compile(
 _AS_A_SPEAKER = re.compile(
     r" here[,.!]|: |, (?:Head|Director|Senior|VP|C[EFT]O|[A-Z]\w+ Manager)| \("
 )
+_AFTER_LONE_SURNAME = re.compile(r", ([A-Z][a-z]+)(?:\n|$)| to (?!the )[a-z]")
 _DOES = re.compile(
     rf" (?:just |also |already |has |had |never )?(?:{'|'.join(sorted(_VERBS))}"
     r"|(?:from|in|on) (?:the |our )?(?i:accounting|accounts|billing|finance|hr|legal|sales|support"
@@ -114,8 +117,7 @@ _ASKS_ABOUT = (
     *("who is ", "who was ", "me about ", "book by ", "books by ", "quote from "),
     *("search(", "search[", "lookup(", "lookup[", "finish(", "finish["),
 )
-NAME_CUES = [
-    *sorted(name.title() for name in GIVEN_NAMES | DOUBTFUL_NAMES),
+NAME_VERBS = [
     *sorted(f" {verb}" for verb in (*_VERBS, "and she ", "and he ", "will own ", "to review")),
     *sorted(
         f"{spelling} {capital}"
@@ -124,7 +126,7 @@ NAME_CUES = [
         for capital in ascii_uppercase
     ),
 ]
-"""A listed first name, or what people do and have done to them, for a name that no list has."""
+"""What people do and have done to them, which leads to names that no list has."""
 # Longer texts are pages and files, where most names are of people in public life.
 _LONG = 2000
 _NEARBY = 80
@@ -163,12 +165,10 @@ def find_beside(text: str, first: Found) -> Iterator[Found]:
         at = run.end() if run.end() - first.end < _LONGEST_LIST else len(text)
 
 
-def name_near_cue(text: str, start: int, end: int) -> int | None:
-    """Where a name may begin, given one of `NAME_CUES` at `text[start:end]`."""
+def name_near_verb(text: str, start: int, end: int) -> int | None:
+    """Where a name may begin, given one of `NAME_VERBS` at `text[start:end]`."""
     if text[end - 2] == " " and text[end - 1].isupper():
         return end - 1
-    if text[start] != " ":
-        return None if "a" <= text[end : end + 1] <= "z" else start
     word = text[max(0, start - 20) : start].rpartition(" ")[2].rpartition("\n")[2]
     return start - len(word) if word[:1].isupper() else None
 
@@ -202,7 +202,11 @@ def name_in(run: str) -> Name | None:
             name[1] in GIVEN_NAMES or name[1] in _AFTER_SURNAME
         )
         is_sure = is_given or is_surname(name[-1]) or is_surname_first
-        is_sure = is_sure and name[-1] not in PLACE_NOUNS and not ends_in_a_word
+        is_sure = (
+            is_sure
+            and not (name[-1] in PLACE_NOUNS and given not in GIVEN_NAMES)
+            and not ends_in_a_word
+        )
     likeness = [
         1 if word in FAMILY_NAMES else likeness_to_names(word) for word in name if not is_sure
     ]
@@ -276,7 +280,7 @@ def _kind_in_sentence(text: str, start: int, end: int, name: Name) -> str | None
         return None
     if len(text) > _LONG:
         return PUBLIC_NAME if name.is_sure else None
-    if name.is_sure:
+    if name.is_sure or _is_set_apart(text, start, end):
         return PLAIN_NAME
     if previous in _LEADS_TO_THING or (
         previous in ("to", "from") and not _TRAVEL.isdisjoint(around)
@@ -310,8 +314,18 @@ def _words_beside(text: str, start: int, end: int) -> tuple[list[str], list[str]
 def _may_be_a_person(text: str, start: int, end: int, name: Name) -> bool:
     """A quick test, since most lone words that are no sure names are places and products."""
     return name.is_likely and (
-        _has_human_role(text, start, end) or _PERSON_FOLLOWS.match(text, end) is not None
+        _has_human_role(text, start, end)
+        or _PERSON_FOLLOWS.match(text, end) is not None
+        or _is_set_apart(text, start, end)
     )
+
+
+def _is_set_apart(text: str, start: int, end: int) -> bool:
+    """A surname, as in `Ruiz, Ana` and `Ruiz to check the roof`."""
+    after = _AFTER_LONE_SURNAME.match(text, end)
+    if after is None or not is_lone_surname(text[start:end]):
+        return False
+    return is_given_name(after[1]) if after[1] else not text[start - 2 : start - 1].isalpha()
 
 
 def _has_human_role(text: str, start: int, end: int) -> bool:
