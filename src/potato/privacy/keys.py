@@ -47,8 +47,8 @@ PEOPLE = words(
     "cardholder employee applicant consignee payee payer beneficiary client member person "
     "traveler traveller author driver student tenant attn caller candidate signer "
     "assignee reviewer spouse manager guardian attendee subscriber requester borrower "
-    "insured policyholder claimant resident landlord rider courier shipper organizer booker diner "
-    "renter treasurer"
+    "insured policyholder claimant resident landlord rider shipper organizer booker diner "
+    "renter treasurer leaseholder psg pax"
 )
 _NAME_PARTS = words(
     "first last given family middle maiden full real legal billing shipping sur to preferred nick"
@@ -94,7 +94,8 @@ _PAIRS = {
     **dict.fromkeys(words("address:line ship:to deliver:to"), kinds.ADDRESS),
     **dict.fromkeys(
         words(
-            "confirmation:code confirmation:number confirmation:no booking:reference booking:ref"
+            "record:locator confirmation:code confirmation:number "
+            "confirmation:no booking:reference booking:ref"
         ),
         kinds.ORDER,
     ),
@@ -115,7 +116,7 @@ CHINESE_KEYS = {
             "姓名 名字 收件人 收货人 联系人 寄件人 发件人 持卡人 收款人 签收人 申请人 乘车人 户名 "
             "经办人 审核人 审批人 入住人 投保人 被保人 报修人 紧急联系人 受益人 借款人 乘机人 "
             "下单人 订票人 预订人 预约人 来电人 报案人 付款人 取件人 提货人 就诊人 同行人 出行人 "
-            "承租人 担保人 参会人"
+            "承租人 担保人 参会人 收餐人"
         ),
         kinds.NAME,
     ),
@@ -152,6 +153,8 @@ KEYWORDS = (
     "confirmation",
     "po_n",
     "res no",
+    "locator",
+    "ed by:",
     "ride_id",
     "ed_by",
 )
@@ -184,6 +187,7 @@ _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])|(?=(?:.*?[a-z][A-Z]){4})|\d{12}")
 _NOT_AN_ADDRESS = re.compile(
     r"0x|[\w+.-]+://|[\w.-]+:\d+$|\d+(?:\.\d+){3}|[0-9a-fA-F:-]{12,}$|/|\S+@|[a-z]+: "
 )
+_DIALLED = re.compile(r"0[1-9]\d{9}")
 _DIGIT = re.compile(r"\d")
 _SHAPES = {
     kinds.PHONE: re.compile(
@@ -276,6 +280,8 @@ def confirmed(kind: str, value: str) -> str | None:
         return kinds.SECRET if _is_secret(value, must_be_random=kind == TOKEN) else None
     if kind == kinds.NAME:
         return kind if can_be_name(value) and kind_of_key(value) != kind else None
+    if kind == PERSON and _DIALLED.fullmatch(value):
+        return kinds.PHONE
     if kind in (BARE_NAME, PERSON):
         if kind == BARE_NAME and " " in value and _is_no_private_name(value):
             return None

@@ -28,7 +28,7 @@ NOT_A_LABEL = re.compile(
     rf"s? (?!(?:{_GOES_ON})\b)[a-z]++[.,]?\s"
     r"|(?!word|phrase|code|name|phone)[a-z]{3}|(?:ed|er|ly)\b|[a-z_]*+\n\0"
     r"|s?; |s?\. [A-Z][a-z]* [a-z]|s?\.\n|[。，]"
-    rf"|(?![号码已修改换设重是为叫写填名称{SURNAMES}东])[\u4e00-\u9fff](?!\w{{0,4}}[,;|\t])"
+    rf"|(?![号码已仍修改换设重是为叫写填名称{SURNAMES}东])[\u4e00-\u9fff](?!\w{{0,4}}[,;|\t])"
 )
 """Most keywords are parts of longer words or of sentences, which go on like this."""
 # Written backwards, to be matched from the keyword towards the start of the text.
@@ -47,11 +47,12 @@ _LABEL_TAIL = re.compile(
     r"\\*[\"']?value\\*[\"']? ?[:=] ?)"
     r"|(?P<argument>\((?=[\"'])|\\*[\"'](?:, ?|\)\.(?:fill|type|send_keys|sendKeys)\()(?=\\*[\"']))"
     r"|(?P<mark>(?:\\*[\"'])?[].]?\*{0,2}"
-    r" ?(?:=>|:=|[:=：](?![=:])|>| \||(?<=[Nn]ame) [-–]|(?: [-–]"
+    r" ?(?:=>|:=|[:=：\u3000](?![=:])|>"
+    r"| \||(?<=[Nn]ame) [-–]|(?: [-–]"
     r"|(?<! )#)(?= ?\d{4}| \+))\*{0,2})[ \t]{0,8}"
     r"|(?P<verb>(?:(?: (?:for|of|on|to|you|I|we)(?: [\w.@'-]{1,30}){1,4}?)?? (?:is|was)(?! \w+ to )"
     r"|(?: is| was| has been)? (?:changed|set|reset|updated) to| (?:should|will|would) be| to|'s)"
-    r"(?: now| still)?:? |已?(?:修?改为|改成|换成|设为|设置为|重置为|是|为|叫|写|填)了?[:：]? ?)"
+    r"(?: now| still)?:? |[已仍]?(?:修?改为|改成|换成|设为|设置为|重置为|是|为|叫|写|填)了?[:：]? ?)"
     r"|(?:(?<=number),|,(?= [A-Z]\w+ [A-Z]\w+,))? ?)"
     r"(?:(?<= )(?:\*\*(?=\w)|<(?:b|strong|em|code|span)\b[^<>]{0,60}>))?"
 )
@@ -59,7 +60,7 @@ _PROSE = re.compile(r"[a-z]++[.,]?(?:\s|$)|[.,;)\n]|$")
 _QUOTED = re.compile(
     r"\[?(\\*[\"'`])((?:(?!\1)[^\n]|(?<=\w)'(?=[A-Z][a-z])){1,4096}+)\1|[“「]([^\n”」]{1,200})[”」]"
 )
-_NAME = re.compile(f"{LATIN_NAME}|{CHINESE_NAME}")
+_NAME = re.compile(f"{LATIN_NAME}|[\u4e00-\u9fff]{{2,6}}·[\u4e00-\u9fff]{{2,6}}|{CHINESE_NAME}")
 _FILED_NAME = re.compile(r"(?:[A-Z]{2,}(?:, |/)|[A-Z]\. ?)[A-Z]{2,}\b")
 _TYPED_NAME = re.compile(
     r"(?!.{0,40}\b(?:or|of|the|if|is|not)\b)[a-z]{2,}(?: [a-z]{2,}){1,2}(?=\r?\n|$)"
@@ -94,7 +95,7 @@ _CODE = re.compile(
 )
 _VALUE_END = re.compile(r"[ \t]*(?:$|[\r\n&;\"'<|，。]|[\w-]+=|--)")
 _POSTAL = re.compile(
-    r"\d.* [^\W\d]|[^\W\d].* \d|[省市区县路街]|^(?:\d{5,6}(?:-\d{4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d)$"
+    r"\d.*[ +][^\W\d]|[^\W\d].* \d|[省市区县路街]|^(?:\d{5,6}(?:-\d{4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d)$"
 )
 CONTACT = re.compile(
     r"(?i)(?:phone|mobile|e-?mail|address|birth|电话|手机|地址)\W{0,3}[:=：,;|\n\"]"
@@ -136,7 +137,7 @@ def find_labelled(text: str, start: int, end: int) -> Found | None:
     is_verb = label.startswith("to ") and not tail["rest"]
     if not marked and label.isascii() and (tail.end() == tail.end("rest") or is_verb):
         return None
-    if (marked or tail["verb"]) and (quoted := _QUOTED.match(text, tail.end())):
+    if (marked or tail["verb"] or kind in _LISTED) and (quoted := _QUOTED.match(text, tail.end())):
         group = 2 if quoted[2] else 3
         return _found(text, kind, *quoted.span(group))
     return _unquoted(text, kind, label, tail, marked=marked)
@@ -169,7 +170,8 @@ def _unquoted(
         return None
     if kind == PERSON and _FILED_NAME.fullmatch(bare):
         return Found(value.start(), stop, kinds.NAME)
-    if not bare.isascii() and kind in _NAMED and not _ends_chinese_name(text, value, marked):
+    is_sure = marked and (kind != PERSON or bare < "\u4e00")
+    if not bare.isascii() and kind in _NAMED and not _ends_chinese_name(text, value, is_sure):
         return None
     if kind == BARE_NAME and (tail["verb"] or label.endswith("Name")):
         kind = PERSON
@@ -257,9 +259,9 @@ def fits_unquoted(kind: str, value: str, *, marked: bool, ended: bool) -> bool:
     return marked or kind != BARE_NAME
 
 
-def _ends_chinese_name(text: str, name: re.Match[str], marked: bool) -> bool:
+def _ends_chinese_name(text: str, name: re.Match[str], is_sure: bool) -> bool:
     """Many everyday words begin with a surname, so an unmarked name needs a clear end."""
-    if marked or not text[name.end() : name.end() + 1].isalpha():
+    if is_sure or not text[name.end() : name.end() + 1].isalpha():
         return True
     return name[0][0] in COMMON_SURNAMES and _AFTER_NAME.match(text, name.end()) is not None
 

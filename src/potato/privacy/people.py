@@ -45,6 +45,7 @@ _NOT_NAMES = words(
     """a admin agent all anonymous api assistant bot customer default error false first guest human
     id is last madam mr mrs ms dr
     manager me n/a na name nil no none not null optional orchestrator please
+    varchar text integer
     required root service sir str string support system team the there true unknown user valued
     yes you your hello hi thanks thank good
     谢谢 麻烦 明白 马上

@@ -111,7 +111,7 @@ def _typed_into(field: Any, value: str) -> str | None:
 
 
 def _label_of(pair: Json) -> Any:
-    return pair.get("key") or pair.get("name") or pair.get("field") or pair.get("label")
+    return next(filter(None, map(pair.get, ("key", "name", "field", "label", "title"))), None)
 
 
 def _describes_person(record: Json, name_key: str, layout: Layout) -> bool:

@@ -41,7 +41,7 @@ _NOT_A_PART = re.compile(
     r"|[AP]M|Tel|TEL|Phone|Order|Call|USD|EUR|GBP)\b"
 )
 _TOWN = re.compile(rf"{_WORD}(?: {_WORD}){{0,2}}(?: \d\d?)?")
-_END = re.compile(r"[.;)\"'|\n]|$|  |(?<=\d) [a-z]")
+_END = re.compile(r"[.;)\"'|\n]|$|  |(?<=\d) [a-z]|, (?:and|but)\b")
 _ENDS_ANOTHER = re.compile(r"[A-Z]{2} \d{5}")
 _CHINESE_REST = re.compile(
     r"(?:(?:(?![的是在有了和到给请电手联收共约])[\u4e00-\u9fff]){0,10}?"

@@ -127,7 +127,7 @@ _ENDS_IN_STREET = (
 _OPENS_WITH_STREET = (
     rf"\b(\d{{1,4}}(?: bis)?,? (?:{_STREET_OPENINGS}) {_STREET_NAME}{_TOWN}"
     rf"|(?=[A-Z]|ul\.)(?!Via \w+[^aeiouà ]\b,? \d)"
-    rf"(?:{_STREET_OPENINGS}) {_STREET_NAME},? \d{{1,4}}(?:/\d{{1,3}})?\b(?!\.\d)"
+    rf"(?:{_STREET_OPENINGS}) {_STREET_NAME},? (?:No\. ?)?\d{{1,4}}(?:/\d{{1,3}})?\b(?!\.\d)"
     rf"(?:, \d{{1,2}}-\d\b)?{_TOWN})"
 )
 BEFORE_A_POSTCODE = shape(

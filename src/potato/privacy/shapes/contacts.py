@@ -61,7 +61,8 @@ CONTACT_SHAPES = (
         kinds.ORDER,
         "order (|booking (|reservation (|订单（|订单(",
         r"\w+ ?[(（](?:(?i:ref|reference|number|no|id)\b\.?:? ?|编号[:：]? ?)?"
-        r"(#?(?!\d{4}-\d\d-)(?=[A-Z-]*\d{4})[A-Z\d][A-Z\d-]{5,24})[)）]",
+        r"(#?(?!\d{4}-\d\d-)(?=[A-Z-]*\d{4}|(?=.{0,5}\d)\w{6}\))"
+        r"[A-Z\d][A-Z\d-]{5,24})[)）]",
     ),
     shape(
         kinds.ORDER,
@@ -73,6 +74,7 @@ CONTACT_SHAPES = (
         "my number|my phone|my cell",
         r"[^\n\d]{9,60}?\. It['’]s ([2-9]\d{9})(?![\w-])",
     ),
+    shape(kinds.ORDER, "g number?|r number?", r". \w+\?\s+\w+: (#?(?=[A-Z-]*\d)[A-Z\d-]{6,24})\b"),
     shape(kinds.ORDER, "GPA.", r"(GPA\.\d{4}(?:-\d{4,5}){3})"),
     shape(kinds.ORDER, "这单|这个订单|这笔订单", r"(?<![\w.])([A-Z]{0,4}\d{8,24}) ?这", 30),
     shape(

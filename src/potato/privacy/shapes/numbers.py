@@ -58,6 +58,7 @@ _TOPIC = re.compile(
     r"|mobile|cell|(?-i:ring)|dial"
     r"|text(?: me| him| her)|texts|messages to|reach(?:able|ed(?= .* at$))?"
     r"|whatsapp|sms|landline|fax|desk|contact|answering|voicemail"
+    r"|number on (?:the|my) account"
     r"|(?:my|his|her|their|your|new|old|work|home|best) number)\b|电话|手机|联系|号码|座机|拨)"
     r"|(?P<CARD>\b(?:card|visa|mastercard|amex|debit|charged?)\b|卡)"
     r"|(?P<ID>\b(?:resident id|id card|id number|identity|ssn|social security|passport)\b|身份证"
