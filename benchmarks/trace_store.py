@@ -4,8 +4,10 @@ uv run python benchmarks/trace_store.py [--traces 4000] [--large 100000] [--no-p
 
 Ingest is OTLP protobuf, 25 traces (525 spans) a request, with redaction on. The clock stops when
 every span can be found: for us by a text search, and for Phoenix by a count in its database.
-Each server is new, and has work for about ten seconds. Phoenix answers before it stores, so one
-sender keeps it busy. We answer after the commit, so we are measured with one sender and with four.
+Each server is new, stores one request untimed, and then has work for about ten seconds.
+
+The target compares servers that are kept busy. Phoenix answers before it stores, so one sender
+fills its queue. We answer after the commit, so it takes four. Our rate from one is printed too.
 """
 
 import argparse
@@ -30,7 +32,8 @@ from servers import OURS, Client, Server, bearer, free_port, p95, verdict
 
 SPANS_A_TRACE = 21
 TRACES_A_REQUEST = 25
-PHOENIX_TRACES = 100
+SPANS_A_REQUEST = TRACES_A_REQUEST * SPANS_A_TRACE
+PHOENIX_REQUESTS = 5
 SENDERS = (1, 4)
 ROUNDS = 3
 PHOENIX = [
@@ -84,16 +87,21 @@ def requests(folder: Path, traces: int) -> list[bytes]:
 
 
 def spans_a_second(clients: list[Client], bodies: list[bytes], stored: Callable[[], int]) -> float:
-    def send(sender: int) -> None:
-        for body in bodies[sender :: len(clients)]:
-            clients[sender].call("POST", "/v1/traces", body, Content_Type="application/x-protobuf")
+    def send(client: Client, share: list[bytes]) -> None:
+        for body in share:
+            client.call("POST", "/v1/traces", body, Content_Type="application/x-protobuf")
 
-    spans, began = len(bodies) * TRACES_A_REQUEST * SPANS_A_TRACE, time.perf_counter()
-    with ThreadPoolExecutor(len(clients)) as senders:
-        list(senders.map(send, range(len(clients))))
-    while stored() < spans:
-        time.sleep(0.1)
-    return spans / (time.perf_counter() - began)
+    def wait_for(requests: int) -> None:
+        while stored() < requests * SPANS_A_REQUEST:
+            time.sleep(0.1)
+
+    send(clients[0], bodies[:1])
+    wait_for(1)
+    began, count = time.perf_counter(), len(clients)
+    with ThreadPoolExecutor(count) as senders:
+        list(senders.map(send, clients, [bodies[1 + at :: count] for at in range(count)]))
+    wait_for(len(bodies))
+    return (len(bodies) - 1) * SPANS_A_REQUEST / (time.perf_counter() - began)
 
 
 def new_project(folder: Path, options: str = "") -> Path:
@@ -133,7 +141,7 @@ def phoenix_ingest(root: Path, bodies: list[bytes]) -> float:
             return int(db.execute("SELECT count(*) FROM spans").fetchone()[0])
 
     with Server([python, "launch.py", "serve"], root, port, "/healthz", variables):
-        return spans_a_second([Client(port)], bodies[: PHOENIX_TRACES // TRACES_A_REQUEST], stored)
+        return spans_a_second([Client(port)], bodies[:PHOENIX_REQUESTS], stored)
 
 
 def ingesting(root: Path, traces: int, *, peer: bool) -> list[bool]:
@@ -145,14 +153,13 @@ def ingesting(root: Path, traces: int, *, peer: bool) -> list[bool]:
             theirs += [phoenix_ingest(Path(name), bodies)] if peer else []
             for senders, rates in ours.items():
                 rates.append(our_ingest(Path(name), bodies, senders=senders))
-    met = []
     for senders, rates in ours.items():
         print(f"     We ingest {rounded(rates)} spans/s from {senders} at once.")
-        if theirs:
-            ratio = statistics.median(rates) / statistics.median(theirs)
-            facts = f"Phoenix: {rounded(theirs)} spans/s"
-            met.append(verdict("Ingest, times Phoenix's", facts, ratio, least=40))
-    return met
+    if not theirs:
+        return []
+    alone, busy = (statistics.median(ours[count]) / statistics.median(theirs) for count in SENDERS)
+    facts = f"From one sender: {alone:.1f}. Phoenix: {rounded(theirs)} spans/s"
+    return [verdict("Ingest, times Phoenix's", facts, busy, least=40)]
 
 
 def rounded(rates: list[float]) -> str:

@@ -4,17 +4,14 @@ Unlike `pool`, this puts nothing in a file, as the work may be text that is not 
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import suppress
-from itertools import pairwise
 
 from potato.cluster import Part, Result, prepare_worker
 
 _MAX_STARTS = 5
 """Processes that keep dying are given up."""
-_SHARES_A_PROCESS = 2
-"""With more than one, a process that finishes early takes another's."""
 
 
 class Crew:
@@ -31,9 +28,8 @@ class Crew:
     ) -> list[Result]:
         """What `work(parts)` gives, done in shares. A share may be done more than once."""
         if executor := self._started():
-            count = self._processes * _SHARES_A_PROCESS
             with suppress(BrokenExecutor):
-                shares = [executor.submit(work, one) for one in _split(parts, count)]
+                shares = [executor.submit(work, one) for one in _split(parts, self._processes)]
                 return [result for share in shares for result in share.result()]
             self._dismiss(executor)
         return work(parts)
@@ -72,6 +68,9 @@ def _start(processes: int) -> Executor:
     return executor
 
 
-def _split(parts: Sequence[Part], count: int) -> list[Sequence[Part]]:
-    ends = sorted({len(parts) * share // count for share in range(count + 1)})
-    return [parts[start:end] for start, end in pairwise(ends)]
+def _split(parts: Sequence[Part], processes: int) -> Iterator[Sequence[Part]]:
+    """Ever smaller shares, so that processes of unlike speed still finish together."""
+    while parts:
+        size = max(2, len(parts) // (processes + 1))
+        yield parts[:size]
+        parts = parts[size:]

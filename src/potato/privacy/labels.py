@@ -52,7 +52,8 @@ _LABEL_TAIL = re.compile(
     r"|(?<! )#)(?= ?\d{4}| \+))\*{0,2})[ \t]{0,8}"
     r"|(?P<verb>(?:(?: (?:for|of|on|to|you|I|we)(?: [\w.@'-]{1,30}){1,4}?)?? (?:is|was)(?! \w+ to )"
     r"|(?: is| was| has been)? (?:changed|set|reset|updated) to| (?:should|will|would) be| to|'s)"
-    r"(?: now| still)?:? |[已仍]?(?:修?改为|改成|换成|设为|设置为|重置为|是|为|叫|写|填)了?[:：]? ?)"
+    r"(?: now| still)?:? "
+    r"|[已仍]?(?:修?改为|改成|换成|设为|设置为|重置为|是|为|叫|写|填)了?[:：]? ?)"
     r"|(?:(?<=number),|,(?= [A-Z]\w+ [A-Z]\w+,))? ?)"
     r"(?:(?<= )(?:\*\*(?=\w)|<(?:b|strong|em|code|span)\b[^<>]{0,60}>))?"
 )

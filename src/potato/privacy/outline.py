@@ -24,7 +24,6 @@ _IN_A_TOKEN = bytes(
     for byte in range(256)
 )
 _DIGIT_RUN = re.compile(rb"0(?:[ .-]{0,2}+0){7,}+")
-_CAPITALISED_RUN = re.compile(rb"Aa++(?:-a++)?+(?:[ -]Aa*+)++")
 _INNER_CAPITAL = re.compile(rb"A(?<=[a0]A)(?:(?=[Aa0_-]{9})|(?<=[Aa0_-]{10}))")
 _CAPITAL_BY_DIGIT = re.compile(rb"A(?:(?=-?0)|(?<=0A))[A0-]*+")
 _NUMBER_AND_POSTCODE = re.compile(rb"\n 00(?<=[0a]\n 00)[0 -]{2,6}(?: AA)? A")
@@ -42,11 +41,6 @@ class Outline:
     def digit_runs(self) -> list[tuple[int, int]]:
         """Eight digits or more, with the marks that phones and cards have between them."""
         return [run.span() for run in _DIGIT_RUN.finditer(self._classes)]
-
-    def capitalised_runs(self) -> list[tuple[int, int, bytes]]:
-        """Two capitalised words or more: where they begin and end, and how they are written."""
-        spans = map(re.Match.span, _CAPITALISED_RUN.finditer(self._classes))
-        return [(start, end, self._bytes[start:end]) for start, end in spans]
 
     def runs_of_capitals(self) -> Iterator[tuple[int, int]]:
         """Two words or more that are all in capitals."""

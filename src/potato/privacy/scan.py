@@ -124,7 +124,7 @@ class Scanner:
                 one.by_label.append(random)
         if self._personal:
             names = Search(texts, whole)
-            names.latin(outline.capitalised_runs(), verbs)
+            names.latin(verbs)
             names.chinese()
             names.uncased(joined, outline.runs_of_capitals())
         return {

@@ -5,7 +5,6 @@ its sentence.
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -24,7 +23,8 @@ from potato.privacy.shapes.unmarked import (
 )
 from potato.privacy.texts import Texts
 
-_CAPITALISED = re.compile(r"[A-ZÀ-ÞĀ-ſ][a-zß-ſ]++")
+_CAPITALISED = re.compile(r"[A-ZÀ-ÞĀ-ſ][a-zß-ſ]++(?:-[a-z]++)?+(?:[ -]([A-ZÀ-ÞĀ-ſ])[a-zß-ſ]*+)*+")
+"""One such word, or with a group, a run of them."""
 
 
 class Search:
@@ -32,31 +32,30 @@ class Search:
 
     def __init__(self, texts: Texts, whole: str) -> None:
         self._texts, self._whole = texts, whole
-        self._settled: set[str | bytes] = set()
-        self._runs: list[tuple[int, int, bytes]] = []
+        self._settled: set[str] = set()
         self._has_public_name = False
 
-    def latin(self, runs: list[tuple[int, int, bytes]], verbs: list[tuple[int, int, int]]) -> None:
-        """Look at runs of capitalised words, then at listed names, then beside `NAME_VERBS`."""
-        whole, settled, self._runs = self._whole, self._settled, runs
-        for start, _, written in runs:
-            if written not in settled and self._look(start):
-                settled.add(written)
-        for word in filter(_is_listed, dict.fromkeys(_CAPITALISED.findall(whole))):
-            at = -1 if word in settled else whole.find(word)
-            while at >= 0:
-                end = at + len(word)
-                if not whole[end : end + 1].islower() and self._look_alone(at):
-                    break
-                at = whole.find(word, end)
+    def latin(self, verbs: list[tuple[int, int, int]]) -> None:
+        """Look at runs of capitalised words, at listed names, and beside the `NAME_VERBS`."""
+        whole, runs = self._whole, []
+        done: set[str] = set()
+        unlisted: set[int] = set()
+        for run in _CAPITALISED.finditer(whole):
+            if run.lastindex:
+                runs.append(run.start())
+            if (written := run[0]) in done:
+                continue
+            if not (run.lastindex or _is_listed(written)):
+                unlisted.add(run.start())
+            elif self._look(run.start()):
+                done.add(written)
         for _, start, end in verbs:
-            if (near := name_near_verb(whole, start, end)) is not None:
-                self._look_alone(near)
-        if self._has_public_name:
-            # Here a later sentence may show that a name is public, so each one is read.
-            for start, _, _ in runs:
-                settled.clear()
-                self._look(start)
+            if (near := name_near_verb(whole, start, end)) in unlisted:
+                self._look(near)
+        # Here a later sentence may show that a name is public, so each one is read.
+        for start in runs if self._has_public_name else ():
+            self._settled.clear()
+            self._look(start)
 
     def chinese(self) -> None:
         for candidate in () if self._whole.isascii() else CANDIDATE.finditer(self._whole):
@@ -69,7 +68,8 @@ class Search:
 
     def uncased(self, joined: Joined, capitals: Iterable[tuple[int, int]]) -> None:
         """Look at runs of capitals, and at short texts that have no capital."""
-        hasty = [text for text in filter(str.islower, joined.texts) if len(text) < LONGEST_MESSAGE]
+        lower = filter(str.islower, joined.texts) if self._whole.isascii() else ()
+        hasty = [text for text in lower if " " in text and len(text) < LONGEST_MESSAGE]
         places = list(capitals)
         if _has_first_name(" ".join(hasty)):
             for text in filter(_has_first_name, hasty):
@@ -77,11 +77,6 @@ class Search:
         for start, end in places:
             one = self._texts.at(start)
             one.by_label += find_uncased(one.text, start - one.start, end - one.start)
-
-    def _look_alone(self, start: int) -> bool:
-        """As `_look`, for a word that is in no run."""
-        run = bisect_right(self._runs, (start + 1,)) - 1
-        return (run < 0 or self._runs[run][1] <= start) and self._look(start)
 
     def _look(self, start: int) -> bool:
         """Note the name at an offset, if any. True if the same words need no second look."""

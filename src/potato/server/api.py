@@ -34,7 +34,7 @@ class Site:
     """Everybody is this user, on a loopback server that has no sign-in."""
     metrics: Metrics
     desk: Desk
-    ingest: Lane = field(default_factory=lambda: Lane(threads=2, places=32))
+    ingest: Lane = field(default_factory=lambda: Lane(threads=3, places=32))
 
     @property
     def cookie_name(self) -> str:

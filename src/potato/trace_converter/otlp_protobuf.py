@@ -81,7 +81,8 @@ def _hex(identifier: bytes) -> str | None:
 
 
 def _attributes(pairs: Any) -> Json:
-    return {pair.key: pair.value.string_value or _value(pair.value) for pair in pairs}
+    # A slice is a list made in one call, where iterating asks for each pair in turn.
+    return {pair.key: pair.value.string_value or _value(pair.value) for pair in pairs[:]}
 
 
 def _value(value: Any) -> Any:

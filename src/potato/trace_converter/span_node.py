@@ -1,13 +1,12 @@
 """A span in the terms that every tracing tool's vocabulary maps to."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from potato.jsonio import Json
 from potato.trace import Status, Step, Usage
 
 
-@dataclass(eq=False, slots=True)
-class Node:
+class Node(Struct, eq=False):
     """One span, in terms that every vocabulary maps to."""
 
     id: str

@@ -5,8 +5,8 @@ enclosing chain. The reader takes each thing from where it first happened.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import partial
+
+from msgspec import Struct, field
 
 from potato.trace import Step
 from potato.trace.times import from_ns
@@ -30,12 +30,11 @@ def _is_state_dump(text: str) -> bool:
     return len(text) > _STATE_CHARS and text.startswith('{"')
 
 
-@dataclass(slots=True)
-class _Scope:
+class _Scope(Struct):
     """The main agent's conversation, or that of a sub-agent inside a tool."""
 
     call: Step | None = None
-    seen: dict[tuple[str, str], int] = field(default_factory=partial(defaultdict, int))
+    seen: dict[tuple[str, str], int] = field(default_factory=dict)
     unrun: list[Step] = field(default_factory=list)
     """Calls that a model asked for and no tool span has claimed."""
     replied: bool = False
@@ -125,13 +124,14 @@ class StepReader:
     def _emit(self, steps: list[Step], node: Node, moment: int | None = None) -> None:
         scope = self._scopes[-1]
         time = from_ns(moment or node.start)
-        caller = scope.call.call_id if scope.call else None
+        caller, seen = scope.call.call_id if scope.call else None, scope.seen
         for position, step in enumerate(steps):
             step.span_id, step.started_at = node.id or None, step.started_at or time
             step.parent_call_id = caller
             if step.type not in ("user", "system"):
                 step.agent = step.agent or self._agents[-1]
-            scope.seen[_key(step)] += 1
+            key = _key(step)
+            seen[key] = seen.get(key, 0) + 1
             if step.type == "action":
                 if step.call_id is None:
                     step.call_id = node.id if node.call is step else f"{node.id}.{position}"
@@ -152,12 +152,12 @@ class StepReader:
             occurrences[key] += 1
             if step.type == "observation" and step.call_id in self._calls:
                 self._add_late_result(step, node)
-            elif occurrences[key] <= scope.seen[key] or self._is_echo(step):
+            elif occurrences[key] <= scope.seen.get(key, 0) or self._is_echo(step):
                 continue
             elif step.type == "observation":
                 self._add_unlinked_result(step, node)
             elif step.type == "user" and scope.replied and step.content.startswith("Observation:"):
-                scope.seen[key] += 1
+                scope.seen[key] = scope.seen.get(key, 0) + 1
                 self._add_result_sent_as_user(step, node)
             else:
                 self._emit([step], node, moment)
@@ -226,7 +226,7 @@ class StepReader:
             return
         last = next((s for s in reversed(self._steps) if s.type != "system"), None)
         concluded = last and (last.type == "answer" or last.tool in _ANSWER_TOOLS)
-        answers = [s for s in node.outputs[-1:] if s.type == "answer" and not scope.seen[_key(s)]]
+        answers = [s for s in node.outputs[-1:] if s.type == "answer" and _key(s) not in scope.seen]
         if not concluded:
             self._emit(answers, node, node.end)
 

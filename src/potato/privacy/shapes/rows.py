@@ -48,9 +48,7 @@ def find_in_row(text: str, certain: Found) -> Iterator[Found]:
         value = cell["words"]
         if value is None:
             yield Found(start + cell.start(), start + cell.end(), kinds.ORDER)
-        elif _is_name(value) or (
-            follows_first_name and value.istitle() and not is_common_word(value)
-        ):
+        elif _is_name(value) or (follows_first_name and _may_be_surname(value)):
             yield Found(start + cell.start(), start + cell.end(), kinds.NAME)
         follows_first_name = value is not None and " " not in value and _is_name(value)
 

@@ -165,12 +165,11 @@ def find_beside(text: str, first: Found) -> Iterator[Found]:
         at = run.end() if run.end() - first.end < _LONGEST_LIST else len(text)
 
 
-def name_near_verb(text: str, start: int, end: int) -> int | None:
+def name_near_verb(text: str, start: int, end: int) -> int:
     """Where a name may begin, given one of `NAME_VERBS` at `text[start:end]`."""
     if text[end - 2] == " " and text[end - 1].isupper():
         return end - 1
-    word = text[max(0, start - 20) : start].rpartition(" ")[2].rpartition("\n")[2]
-    return start - len(word) if word[:1].isupper() else None
+    return start - len(text[max(0, start - 20) : start].rpartition(" ")[2].rpartition("\n")[2])
 
 
 @lru_cache(maxsize=4096)
