@@ -189,6 +189,8 @@ def test_data_too_deep_to_redact_is_refused():
         "区1",
         "Dana, ",
         "aA1",
+        "A",
+        "No 1 No 1 No 1 No 1 No 1 No 1 No 1 No 1 12 Main Street ",
         "Mr. A",
         "://a:",
         "-----BEGIN PRIVATE KEY-----",

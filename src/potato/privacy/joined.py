@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from itertools import accumulate, filterfalse
 
 _GAP = "\n\0\n"
@@ -23,20 +24,17 @@ class Joined:
     def __init__(self, texts: list[str]) -> None:
         self.texts = texts
         self.whole = _GAP.join(texts)
-        self._starts: list[int] = []
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """The offset at which each text begins."""
+        gap = len(_GAP)
+        return [0, *accumulate([len(text) + gap for text in self.texts[:-1]])]
 
     def locate(self, offset: int) -> tuple[str, int]:
         """The text at an offset of the whole, and the offset at which that text begins."""
-        if not self._starts:
-            gap = len(_GAP)
-            self._starts = [0, *accumulate([len(text) + gap for text in self.texts[:-1]])]
-        index = bisect_right(self._starts, offset) - 1
-        return self.texts[index], self._starts[index]
-
-    def start_of(self, text: str) -> int:
-        """The offset at which one of the texts begins."""
-        self.locate(0)
-        return self._starts[self.texts.index(text)]
+        index = bisect_right(self.starts, offset) - 1
+        return self.texts[index], self.starts[index]
 
     def changes(self, whole: str) -> dict[str, str]:
         """What each text has become in a new whole, for those that differ."""

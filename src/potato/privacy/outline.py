@@ -27,7 +27,7 @@ _DIGIT_RUN = re.compile(rb"0(?:[ .-]{0,2}+0){7,}+")
 _INNER_CAPITAL = re.compile(rb"A(?<=[a0]A)(?:(?=[Aa0_-]{9})|(?<=[Aa0_-]{10}))")
 _CAPITAL_BY_DIGIT = re.compile(rb"A(?:(?=-?0)|(?<=0A))[A0-]*+")
 _NUMBER_AND_POSTCODE = re.compile(rb"\n 00(?<=[0a]\n 00)[0 -]{2,6}(?: AA)? A")
-_RUN_OF_CAPITALS = re.compile(rb"AAA++(?: A++)++")
+_RUN_OF_CAPITALS = re.compile(rb"AAA(?<!AAAA)A*+(?: A++)++")
 _SHORTEST_TOKEN = 20
 
 

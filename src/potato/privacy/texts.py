@@ -60,7 +60,7 @@ class Text:
         if not personal:
             return self.by_shape + [one for one in self.by_label if one.kind in _SECRET_KINDS]
         addresses = []
-        for found in self.by_shape:
+        for found in dict.fromkeys(self.by_shape):
             if found.kind in TELLING_KINDS:
                 self.by_label += find_in_row(self.text, found)
             if found.kind in (EMAIL, PHONE):

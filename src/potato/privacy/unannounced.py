@@ -72,8 +72,9 @@ class Search:
         hasty = [text for text in lower if " " in text and len(text) < LONGEST_MESSAGE]
         places = list(capitals)
         if _has_first_name(" ".join(hasty)):
-            for text in filter(_has_first_name, hasty):
-                places.append((start := joined.start_of(text), start + len(text)))
+            starts = dict(zip(joined.texts, joined.starts, strict=True))
+            named = filter(_has_first_name, hasty)
+            places += [(starts[text], starts[text] + len(text)) for text in named]
         for start, end in places:
             one = self._texts.at(start)
             one.by_label += find_uncased(one.text, start - one.start, end - one.start)

@@ -19,10 +19,10 @@ _NUMBER = (
 _WORD = r"[A-ZÀ-ÞĀ-ſ][^\W\d_]*+(?:['’-][^\W\d_]+)*+"
 _POSTCODE = r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|[A-Z]\d\d [A-Z\d]{4}"
 _TOKEN = (
-    rf"(?:{_POSTCODE}|(?i:{_UNITS})[.:]? ?(?=[#\d]){_NUMBER}|\d+(?:st|nd|rd|th) floor|m\. \d+"
-    rf"|{_NUMBER}|(?:(?:{_PARTICLES}) ){{0,2}}"
+    rf"(?>(?:{_POSTCODE}|(?i:{_UNITS})[.:]? ?(?=[#\d]){_NUMBER}"
+    rf"|\d+(?:st|nd|rd|th) floor|m\. \d+|{_NUMBER}|(?:(?:{_PARTICLES}) ){{0,2}}"
     r"(?:(?:St|Mt|Av|Col|Jl|Mah|Cad|Sok)\.(?= )|"
-    rf"{_WORD}))(?![\w@(/%]|[.:,-]\d|:)"
+    rf"{_WORD}))(?![\w@(/%]|[.:,-]\d|:))"
 )
 _PART = re.compile(rf"{_TOKEN}(?:(?: | - ){_TOKEN}){{0,6}}")
 _NEXT = re.compile(rf"(?:\.?, ?| - | )({_PART.pattern})")
@@ -49,6 +49,7 @@ _CHINESE_REST = re.compile(
     r"(?:\d{3,4}(?![\w-]))?|\d{3,4}(?![\w-])"
 )
 _MOST_PARTS = 4
+_LONGEST_PART = 48
 
 
 def grown(text: str, found: Found) -> Found:
@@ -66,9 +67,11 @@ def _ends_with_a_town(text: str, part: re.Match[str]) -> bool:
 
 
 def _first(text: str, start: int) -> int:
+    if not _UNIT.search(text, max(0, start - _LONGEST_PART * (_MOST_PARTS - 1)), start):
+        return start
     at = start
     for _ in range(_MOST_PARTS - 1):
-        part = _PREVIOUS.search(text, max(0, at - 48), at)
+        part = _PREVIOUS.search(text, max(0, at - _LONGEST_PART), at)
         if not part or _NOT_A_PART.search(part[1]) or _ENDS_ANOTHER.search(part[1]):
             break
         at = part.start()

@@ -72,7 +72,7 @@ _LEADS_TO_NUMBER = re.compile(
     r"|[:：#是为成号—–（,，]| \()|\W{0,2}|\W{1,2}\d{8,} (?:and|or)"
 )
 _ANOTHER_ONE = re.compile(r"(?i)\b(?:old|new|other|right|correct) one(?: is| was|:)$")
-_NAME_AND_NUMBER = re.compile(r"[^\W\d]+ [^\W\d]+,? [02-9]\d{9}")
+_NAME_AND_NUMBER = re.compile(r"[^\W\d]{2,20} [^\W\d]{2,20},? [02-9]\d{9}")
 _DIGITS = {
     kinds.PHONE: range(8, 14),
     kinds.CARD: range(12, 20),

@@ -119,6 +119,7 @@ _ASKS_ABOUT = (
 )
 NAME_VERBS = [
     *sorted(f" {verb}" for verb in (*_VERBS, "and she ", "and he ", "will own ", "to review")),
+    *(f"{stop} {pronoun} " for stop in ".?!" for pronoun in ("She", "He")),
     *sorted(
         f"{spelling} {capital}"
         for verb in _BEFORE_A_PERSON
