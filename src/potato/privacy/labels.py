@@ -26,7 +26,7 @@ _GOES_ON = (
 )
 NOT_A_LABEL = re.compile(
     rf"s? (?!(?:{_GOES_ON})\b)[a-z]++[.,]?\s"
-    r"|(?!word|phrase|code|name|phone)[a-z]{3}|(?:ed|er|ly)\b|[a-z_]*+\n\0"
+    r"|(?!word|phrase|code|name|phone)[a-z]{3}|(?:ed|er|ly)\b|[a-z_]{0,40}+\n\0"
     r"|s?; |s?\. [A-Z][a-z]* [a-z]|s?\.\n|[。，]"
     rf"|(?![号码已仍修改换设重是为叫写填名称{SURNAMES}东])[\u4e00-\u9fff](?!\w{{0,4}}[,;|\t])"
 )
@@ -57,7 +57,7 @@ _LABEL_TAIL = re.compile(
     r"|(?:(?<=number),|,(?= [A-Z]\w+ [A-Z]\w+,))? ?)"
     r"(?:(?<= )(?:\*\*(?=\w)|<(?:b|strong|em|code|span)\b[^<>]{0,60}>))?"
 )
-_PROSE = re.compile(r"[a-z]++[.,]?(?:\s|$)|[.,;)\n]|$")
+_PROSE = re.compile(r"[a-z]{1,40}+[.,]?(?:\s|$)|[.,;)\n]|$")
 _QUOTED = re.compile(
     r"\[?(\\*[\"'`])((?:(?!\1)[^\n]|(?<=\w)'(?=[A-Z][a-z])){1,4096}+)\1|[“「]([^\n”」]{1,200})[”」]"
 )
@@ -94,6 +94,7 @@ _CODE = re.compile(
     r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)+\W*|[A-Za-z_]*(?i:pass|pwd|secret|token"
     r"|key)[A-Za-z_]*\W*|[(\[{-].*"
 )
+_LONGEST_CODE = 4096
 _VALUE_END = re.compile(r"[ \t]*(?:$|[\r\n&;\"'<|，。]|[\w-]+=|--)")
 _POSTAL = re.compile(
     r"\d.*[ +][^\W\d]|[^\W\d].* \d|[省市区县路街]|^(?:\d{5,6}(?:-\d{4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d)$"
@@ -156,6 +157,8 @@ def _unquoted(
         value = _TYPED_NAME.match(text, tail.end())
     if value is None:
         return None
+    if kind in (kinds.SECRET, TOKEN) and len(value[0]) > _LONGEST_CODE:
+        return Found(*value.span(), kinds.SECRET)
     bare = value[0].rstrip(" .,:" if kind in (kinds.SECRET, TOKEN) else " .,'")
     bare = bare.partition("&quot;")[0]
     if "(" not in bare:

@@ -195,7 +195,7 @@ class Walk:
         if not is_plain or (embedded := self._embedded.get(text)) is None:
             try:
                 value = _decode(text)
-            except (msgspec.DecodeError, UnicodeError):
+            except (msgspec.DecodeError, UnicodeError, RecursionError):
                 return False
             embedded = _Embedded(text, value, [value])
             self._visit(embedded.copy, 0, kind, path)

@@ -167,7 +167,7 @@ def with_town(text: str, street: Found) -> Found:
 
 
 def _is_postal(value: str) -> bool:
-    return bool(_STREET_FIRST.match(value)) and not _MONTH.search(value)
+    return len(value) <= 200 and bool(_STREET_FIRST.match(value)) and not _MONTH.search(value)
 
 
 def _cues(streets: str, spacing: str) -> str:

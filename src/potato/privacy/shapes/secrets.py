@@ -173,7 +173,7 @@ SECRET_SHAPES = (
         for program, flag in _PASSWORD_FLAGS.items()
     ),
     shape(
-        kinds.SECRET, "htpasswd ", rf"htpasswd -\w*b\w* (?:\S+ ){{2}}{_ARGUMENT}", accepts=_password
+        kinds.SECRET, "htpasswd ", rf"htpasswd -\w{{0,6}}b\w{{0,6}} (?:\S+ ){{2}}{_ARGUMENT}", accepts=_password
     ),
     shape(
         kinds.SECRET,
@@ -192,7 +192,7 @@ SECRET_SHAPES = (
     shape(
         kinds.SECRET,
         "credentials|creds|login|log in|logged in|sign in|signed in|账号|账户",
-        r"[^\n.\"=]{2,50}?[ :：是`][\w.@-]+`?(?: / |[/:]|(?<=\w) with (?=\S*[A-Z!@#$]))`?"
+        r"[^\n.\"=]{2,50}?[ :：是`][\w.@-]{1,80}+`?(?: / |[/:]|(?<=\w) with (?=\S*[A-Z!@#$]))`?"
         r"((?![\w.-]+[/:])[!#-&(-+0-9?-Z^_a-z-]{6,})(?=[`,.;)]{0,2}(?:[\s，。]|$))",
         accepts=_odd_password,
     ),
