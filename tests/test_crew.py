@@ -35,12 +35,14 @@ def test_with_no_processes_the_caller_does_the_work():
     assert Crew(0).share(pids, "ab") == [os.getpid()] * 2
 
 
-def test_a_killed_worker_loses_no_work_and_is_replaced():
+def test_a_killed_worker_loses_no_work_and_is_replaced(caplog):
     with closing(Crew(1)) as crew:
-        [lost] = crew.share(pids, "a")
-        psutil.Process(lost).kill()
-        assert crew.share(numbers, "1234") == [1, 2, 3, 4]
-        assert crew.share(pids, "a")[0] not in (lost, os.getpid())
+        for _ in range(6):
+            [lost] = crew.share(pids, "a")
+            assert lost != os.getpid()
+            psutil.Process(lost).kill()
+            assert crew.share(numbers, "1234") == [1, 2, 3, 4]
+    assert caplog.text.count("another is started") == 6
 
 
 def test_workers_end_when_their_parent_is_killed():

@@ -3,6 +3,7 @@
 Unlike `pool`, this puts nothing in a file, as the work may be text that is not yet redacted.
 """
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
@@ -10,8 +11,10 @@ from contextlib import suppress
 
 from potato.cluster import Part, Result, prepare_worker
 
+log = logging.getLogger("potato")
+
 _MAX_STARTS = 5
-"""Processes that keep dying are given up."""
+"""Processes that die this often, with no work finished in between, are given up."""
 
 
 class Crew:
@@ -19,7 +22,7 @@ class Crew:
 
     def __init__(self, processes: int) -> None:
         self._processes = processes
-        self._starts_left = _MAX_STARTS if processes else 0
+        self._losses = 0
         self._lock = threading.Lock()
         self._executor: Executor | None = None
 
@@ -30,29 +33,33 @@ class Crew:
         if executor := self._started():
             with suppress(BrokenExecutor):
                 shares = [executor.submit(work, one) for one in _split(parts, self._processes)]
-                return [result for share in shares for result in share.result()]
+                results = [result for share in shares for result in share.result()]
+                self._losses = 0
+                return results
             self._dismiss(executor)
+            then = "no other is started" if self._losses >= _MAX_STARTS else "another is started"
+            log.warning(f"A worker process ended. The server does its work, and {then}.")
         return work(parts)
 
     def close(self) -> None:
-        self._starts_left = 0
+        self._processes = 0
         if self._executor:
             self._dismiss(self._executor)
 
     def _started(self) -> Executor | None:
         with self._lock:
-            if self._executor is None and self._starts_left > 0:
+            if self._executor is None and self._processes and self._losses < _MAX_STARTS:
                 try:
                     self._executor = _start(self._processes)
                 except (OSError, NotImplementedError):  # Some containers allow no processes.
-                    self._starts_left = 0
+                    self._processes = 0
             return self._executor
 
     def _dismiss(self, executor: Executor) -> None:
         with self._lock:
             if self._executor is executor:
                 self._executor = None
-                self._starts_left -= 1
+                self._losses += 1
         executor.shutdown(cancel_futures=True)
 
 

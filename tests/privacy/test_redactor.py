@@ -111,6 +111,14 @@ def test_a_name_reaches_earlier_and_later_pieces_without_being_stored():
     assert later == f"Bye, {keyed['first_name']}"
 
 
+def test_a_known_name_goes_in_lower_case_unless_it_is_a_word():
+    keyed = redactor().value({"customer_name": "Rose Okonkwo"})
+    later = redactor().text("ls /home/okonkwo/ rose")
+    assert "okonkwo" in later
+    later = redactor().value(later, Known(placeholders_in(keyed)))
+    assert later == f"ls /home/{keyed['customer_name'].split()[1]}/ rose"
+
+
 def test_the_trace_heard_of_longest_ago_is_forgotten_first():
     recent = RecentValues(max_chars=25_000)
     for name in "abac":

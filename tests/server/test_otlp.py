@@ -70,6 +70,13 @@ def test_one_bad_span_does_not_sink_its_batch(sqlite_site):
     assert client.found() == [trace_id(1)]
 
 
+def test_a_span_that_cannot_be_read_does_not_sink_its_trace(sqlite_site):
+    client = sqlite_site.start().client("developer")
+    deep = tool(1, 7, arguments=json.loads('{"a":' * 250 + "1" + "}" * 250))
+    assert export(client, *run(1), deep, *run(2))["partialSuccess"]["rejectedSpans"] == "1"
+    assert content(client, 1) == content(client, 2)
+
+
 @pytest.mark.parametrize(
     ("body", "headers", "status"),
     [

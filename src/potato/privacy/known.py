@@ -20,6 +20,7 @@ from potato.privacy.placeholders import (
 from potato.privacy.recent import Revealed
 
 _CAPITALISED = r"[A-ZÀ-ÞĀ-ſА-Я][^\W\d_\u2e80-\U0003ffff]+(?:['’-][A-Z][^\W\d_]+)*"
+_LOWER_CASE = r"(?<![A-Za-z0-9])[a-z]{5,20}(?![A-Za-z0-9])"
 _WITH_DIGIT = r"(?<![A-Za-z0-9_-])(?=[A-Za-z_-]{0,20}\d)[A-Za-z0-9_-]{5,64}"
 _JOINED_BEFORE = re.compile(r"([^\W\d_]+)[.-]$")
 _JOINED_AFTER = re.compile(r"[.-]([^\W\d_]+)")
@@ -101,10 +102,11 @@ class Known:
                         (opens and before < "\u2e80" and before.isalnum())
                         and padded[start : start + 2] not in ("\\n", "\\t")
                     )
-                    # In lower case, a name is more often some other word, unless it is in an id.
+                    # In lower case, a short or English name is more often some other word.
                     or (
                         may_be_word
                         and text[start].islower()
+                        and not _is_only_a_name(value)
                         and not self._is_in_id(folded, start, start + size)
                     )
                 ):
@@ -154,6 +156,16 @@ def recurs(name: str) -> bool:
     return len(name) > 1 and name.lower() not in _also_words()
 
 
+@lru_cache(maxsize=8192)
+def _is_only_a_name(word: str) -> bool:
+    from potato.privacy.people import is_listed_word
+    from potato.privacy.spelling import likeness_to_names
+
+    return (
+        len(word) >= 5 and recurs(word) and not is_listed_word(word) and likeness_to_names(word) > 0
+    )
+
+
 @cache
 def _also_words() -> frozenset[str]:
     from potato.privacy.wordlists import ALSO_WORDS, COMMON_WORDS, GIVEN_NAMES
@@ -199,6 +211,8 @@ def _candidates(text: str) -> Iterator[tuple[str, str]]:
     from potato.privacy.people import SURNAMES
 
     for word in re.findall(_CAPITALISED, text):
+        yield NAME, word
+    for word in filter(_is_only_a_name, set(re.findall(_LOWER_CASE, text))):
         yield NAME, word
     for word in re.findall(_WITH_DIGIT, text):
         yield ORDER, word

@@ -12,6 +12,7 @@ from potato.errors import PotatoError, counted
 from potato.services import loading, potato_import
 from potato.services.auto_export import AutoExport
 from potato.services.project import Project
+from potato.store.index_purge import Purger
 
 log = logging.getLogger("potato")
 
@@ -31,6 +32,7 @@ class Background:
             threading.Thread(target=self._follow_data, name="load", daemon=True),
             threading.Thread(target=self._tidy, name="tidy", daemon=True),
             threading.Thread(target=self._review, name="review", daemon=True),
+            threading.Thread(target=self._purge, name="purge", daemon=True),
         ]
 
     def __enter__(self) -> Self:
@@ -85,6 +87,12 @@ class Background:
         from potato.services.spans import drop_expired
 
         drop_expired(self._project)
+
+    def _purge(self) -> None:
+        stopping = self._project.loading.stopping
+        purger = Purger(self._project.database, stopping)
+        while not stopping.wait(_TICK_SECONDS):
+            self._attempt("purge", purger.work)
 
     def _review(self) -> None:
         # Nobody waits for this code at a start, so it loads afterwards.

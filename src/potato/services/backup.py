@@ -13,7 +13,7 @@ from pathlib import Path
 from potato.errors import InputError, PotatoError
 from potato.files import atomic_write
 from potato.services.project import KEY_FILE, KEY_SETTING, Project, log
-from potato.store import blobs, settings, tags
+from potato.store import blobs, index_purge, settings, tags
 from potato.store.copy import copy_store
 from potato.store.database import Database
 
@@ -29,8 +29,10 @@ def back_up(project: Project, path: Path) -> None:
     ):
         copy = Path(folder, _STORE)
         _snapshot(project.database, copy)
-        with closing(_sqlite(copy)) as database, database.read() as db:
-            names = tags.values(db, "blob")
+        with closing(_sqlite(copy)) as database:
+            index_purge.purge_at_once(database)
+            with database.read() as db:
+                names = tags.values(db, "blob")
         archive.write(copy, _STORE)
         if key := _key_file(project):
             archive.writestr(KEY_FILE, key)

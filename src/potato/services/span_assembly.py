@@ -1,7 +1,7 @@
 """Making a trace's rows from its spans. This needs no database, so any process can do it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from potato import jsonio
@@ -42,6 +42,10 @@ class Assembled:
     row: ItemRow | None = None
     """None while sampling has not chosen the trace."""
     problem: str | None = None
+    rejected: int = 0
+    """How many of the piece's spans were left out for that problem."""
+    rewrote_earlier: bool = False
+    """Whether the piece showed that something in the spans stored before had to go."""
     revealed: Revealed = field(default_factory=dict, repr=False)
 
 
@@ -58,7 +62,36 @@ def assemble(gate: Gate, redactor: Redactor, pieces: Sequence[Piece]) -> list[As
             if (outcome := _advance(stages)) is not None:
                 made[at] = outcome
                 del running[at]
-    return [made[at] for at in range(len(pieces))]
+    return [
+        _without_bad_spans(gate, redactor, piece, made[at]) if made[at].problem else made[at]
+        for at, piece in enumerate(pieces)
+    ]
+
+
+def _without_bad_spans(
+    gate: Gate, redactor: Redactor, piece: Piece, failed: Assembled
+) -> Assembled:
+    """What a piece that failed makes without the spans that fail by themselves."""
+    good = [span for span in piece.spans if _is_usable(redactor, span)]
+    if 0 < len(good) < len(piece.spans):
+        stages = _stages(gate, redactor, replace(piece, spans=good))
+        while (rest := _advance(stages)) is None:
+            pass
+        if not rest.problem:
+            return replace(rest, problem=failed.problem, rejected=len(piece.spans) - len(good))
+    return replace(failed, rejected=len(piece.spans))
+
+
+def _is_usable(redactor: Redactor, span: "Json | EncodedSpan") -> bool:
+    try:
+        build_trace([redactor.value(_flat(span))])
+    except Exception:  # The piece's own error is the one that is told.
+        return False
+    return True
+
+
+def _flat(span: "Json | EncodedSpan") -> Json:
+    return span if isinstance(span, dict) else span.flat()
 
 
 def _advance(stages: Iterator[Assembled | None]) -> Assembled | None:
@@ -78,7 +111,7 @@ def _stages(gate: Gate, redactor: Redactor, piece: Piece) -> Iterator[Assembled 
     earlier: list[Json] = jsonio.loads(unpack(before.data)) if before and before.data else []
     if len(earlier) + len(piece.spans) > MAX_SPANS_PER_TRACE:
         raise InputError(f"a trace may have {MAX_SPANS_PER_TRACE:,} spans at most.")
-    new = [span if isinstance(span, dict) else span.flat() for span in piece.spans]
+    new = [_flat(span) for span in piece.spans]
     yield None
     known = Known(placeholders_in(earlier) if earlier else (), piece.revealed)
     spans = _merged(redactor, known, earlier, new)
@@ -99,7 +132,8 @@ def _stages(gate: Gate, redactor: Redactor, piece: Piece) -> Iterator[Assembled 
         timestamp(),
         pack(jsonio.dumps(spans)),
     )
-    yield Assembled(after, row, revealed=known.revealed)
+    rewrote_earlier = spans[: len(earlier)] != earlier
+    yield Assembled(after, row, rewrote_earlier=rewrote_earlier, revealed=known.revealed)
 
 
 def _merged(

@@ -16,7 +16,7 @@ from potato.services.batches import batches
 from potato.services.ingest import Ingested
 from potato.services.project import Project
 from potato.services.span_assembly import Assembled, Piece, Received, assemble
-from potato.store import arrivals, items
+from potato.store import arrivals, index_purge, items
 from potato.store.encoding import timestamp
 
 # With fewer, passing them to another process takes as long as the work.
@@ -65,8 +65,10 @@ def _store(
     for piece, one in zip(pieces, made, strict=True):
         old = stored.get(piece.trace_id)
         if one.problem:
-            result.reject(f"trace {piece.trace_id}", one.problem, len(piece.spans))
-        elif one.after is None or (one.row and old and old.revision == one.row.revision):
+            result.reject(f"trace {piece.trace_id}", one.problem, one.rejected)
+        if one.rejected == len(piece.spans):
+            continue
+        if one.after is None or (one.row and old and old.revision == one.row.revision):
             result.duplicates += 1
         elif one.row is None:
             result.sampled_out += 1
@@ -75,6 +77,8 @@ def _store(
                 items.remove(db, old.pk)
         elif old:
             items.revise(db, old.pk, one.row)
+            if one.rewrote_earlier:
+                index_purge.request(db)
             changed.append(old.pk)
             result.updated += 1
         else:

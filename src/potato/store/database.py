@@ -5,7 +5,7 @@ import threading
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -95,6 +95,11 @@ class Database:
                 yield
             finally:
                 connection.execute(select(func.pg_advisory_unlock(key)))
+
+    def empty_log(self) -> None:
+        """Drop the old pages in SQLite's write-ahead log, unless it is in use."""
+        with self._writer_turn(), closing(sqlite3.connect(self.name, timeout=0.1)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.engine.dispose()

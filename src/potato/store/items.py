@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, and_, bindparam, delete, exists, insert, select, update
 
-from potato.store import tags, text_index
+from potato.store import index_purge, tags, text_index
 from potato.store.columns import AnyRow
 from potato.store.encoding import timestamp
 from potato.store.item_rows import ItemRow, document, to_item
@@ -151,6 +151,7 @@ def remove(db: Connection, pk: int) -> list[str]:
     """Delete an item and all that refers to it. Returns the blobs that nothing uses now."""
     names = tags.of_items(db, [pk], "blob").get(pk, [])
     _unindex(db, pk)
+    index_purge.request(db)
     db.execute(delete(items).filter_by(pk=pk))
     return [name for name in names if not tags.in_use(db, "blob", name)]
 

@@ -78,7 +78,7 @@ def find_chinese(text: str, at: int) -> Found | None:
         return None
     end = name.end()
     opens = start == 0 or not _is_han(text[start - 1]) or text[start - 1] in _LEADS_IN
-    if end - at == 3 and not _closes(text, end) and text[end - 1] in _FOLLOWS:
+    if end - at == 3 and not _closes(text, end) and _begins_the_rest(text, end - 1):
         end -= 1
     is_word = text[start : start + 2] in _WORDS
     if text.startswith(_A_PLACE + _A_BRAND, end) or text.endswith("师傅", 0, start + 1):
@@ -105,6 +105,13 @@ def _is_public(name: str, onwards: str) -> bool:
     """A listed name may have a character that names seldom have, or one more that is a word."""
     shorter = name[:-1] if name[-1] in _FOLLOWS else name
     return not PUBLIC_FIGURES.isdisjoint((name, shorter, onwards[:3], onwards))
+
+
+def _begins_the_rest(text: str, at: int) -> bool:
+    """Whether the last character of a name is rather the first of what follows a shorter one."""
+    if text[at] == "明":
+        return text.startswith(tuple("天年早晚日确白"), at + 1)
+    return text[at] in _FOLLOWS and text[at - 1] not in "小晓志建子"
 
 
 def _closes(text: str, end: int) -> bool:

@@ -173,7 +173,10 @@ SECRET_SHAPES = (
         for program, flag in _PASSWORD_FLAGS.items()
     ),
     shape(
-        kinds.SECRET, "htpasswd ", rf"htpasswd -\w{{0,6}}b\w{{0,6}} (?:\S+ ){{2}}{_ARGUMENT}", accepts=_password
+        kinds.SECRET,
+        "htpasswd ",
+        rf"htpasswd -\w{{0,6}}b\w{{0,6}} (?:\S+ ){{2}}{_ARGUMENT}",
+        accepts=_password,
     ),
     shape(
         kinds.SECRET,
