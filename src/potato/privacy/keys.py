@@ -31,7 +31,7 @@ OPAQUE_WORDS = words(
 )
 """What stands after one of these may look random, and is no secret for that."""
 
-_PASSWORDS = words("password passwd passphrase passcode pwd pw secret apikey otp cvv cvc pin")
+_PASSWORDS = words("password passwd passphrase passcode pwd pw psk secret apikey otp cvv cvc pin")
 _TOKENS = words("token auth authorization cookie credential jwt bearer pass sessionid")
 _KEY_OWNERS = words(
     "api secret access private signing encryption license master client app auth subscription "
@@ -102,6 +102,7 @@ _PAIRS = {
     **dict.fromkeys(
         words("reservation:id booking:id invoice:id po:number res:no ride:id"), kinds.ORDER
     ),
+    **dict.fromkeys(words("key:base key:data nonce:salt auth:salt"), TOKEN),
     **dict.fromkeys(words("contact:number contact:no"), kinds.PHONE),
     **dict.fromkeys(
         words("bill:to sold:to created:by updated:by approved:by signed:by assigned:to"), PERSON
@@ -129,7 +130,10 @@ CHINESE_KEYS = {
     ),
     **dict.fromkeys(words("地址 住址 邮编"), kinds.ADDRESS),
     **dict.fromkeys(
-        words("订单 订单号 订单编号 订单id 单号 訂單 预订号 预约号 确认号 预订编码 订座编码"),
+        words(
+            "订单 订单号 订单编号 订单id 单号 訂單 预订号 预约号 确认号 预订编码 订座编码 "
+            "订座记录 预约单"
+        ),
         kinds.ORDER,
     ),
     **dict.fromkeys(words("卡号 银行卡 信用卡"), kinds.CARD),
@@ -157,6 +161,7 @@ KEYWORDS = (
     "ed by:",
     "ride_id",
     "ed_by",
+    "_salt",
 )
 """A text that holds none of these has no label."""
 

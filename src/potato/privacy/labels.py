@@ -67,6 +67,10 @@ _TYPED_NAME = re.compile(
     r"(?!.{0,40}\b(?:or|of|the|if|is|not)\b)[a-z]{2,}(?: [a-z]{2,}){1,2}(?=\r?\n|$)"
 )
 _SECRET = re.compile(r"(?:[!#-%(-+\--:=?-\[\]-_a-~]++|[&,;](?![\w-]+=|\s|$))++")
+_SPACED_SECRET = re.compile(
+    r"(?<=>)\w+(?: \w+){1,3}(?=</pass)|(?<==)[a-z]{4}(?: [a-z]{4}){3}(?=\r?\n|$)"
+)
+"""A phrase in an XML element, or an app password in its groups of four."""
 _NEXT_FIELD = (
     r"[,，.] ?(?:[A-Za-z_ ]{2,20}[:=]|电话|手机|联系|收[件货]人|邮|订单|请|谢"
     r"|and |but |please )| \w+=|\. [A-Z][a-z]* [a-z]|(?<=\d{5})(?: [a-z]|\. )|\u3000"
@@ -150,11 +154,7 @@ def _unquoted(
 ) -> Found | None:
     if kind == kinds.ADDRESS and not (marked or tail["verb"] or "zip" in label.lower()):
         return None
-    value = _VALUES[kind].match(text, tail.end())
-    if (tail["mark"] or not label.isascii()) and kind in (kinds.NAME, PERSON):
-        value = _FILED_NAME.match(text, tail.end()) or value
-    if tail["mark"] and kind == kinds.NAME and not value:
-        value = _TYPED_NAME.match(text, tail.end())
+    value = _value_after(text, kind, label, tail)
     if value is None:
         return None
     if kind in (kinds.SECRET, TOKEN) and len(value[0]) > _LONGEST_CODE:
@@ -187,6 +187,17 @@ def _unquoted(
     ):
         return Found(value.start(), stop, kinds.NAME) if confirmed(BARE_NAME, bare) else None
     return _found(text, kind, value.start(), stop)
+
+
+def _value_after(text: str, kind: str, label: str, tail: re.Match[str]) -> re.Match[str] | None:
+    value = _VALUES[kind].match(text, tail.end())
+    if (tail["mark"] or not label.isascii()) and kind in (kinds.NAME, PERSON):
+        value = _FILED_NAME.match(text, tail.end()) or value
+    if tail["mark"] and kind == kinds.NAME and not value:
+        value = _TYPED_NAME.match(text, tail.end())
+    if tail["mark"] and kind == kinds.SECRET:
+        value = _SPACED_SECRET.match(text, tail.end()) or value
+    return value
 
 
 def _goes_on_without_value(kind: str, tail: re.Match[str], following: str) -> bool:

@@ -38,7 +38,8 @@ _WORD = (
 )
 LATIN_NAME = (
     rf"(?:[B-HJ-Z]\.? ){{0,2}}{_WORD}(?: (?:(?:[A-Z]\.?|van|von|der|de"
-    rf"|del|della|den|ter|da|dos|di|du|le|la|bin|binti|al|el) ){{0,2}}{_WORD}){{0,3}}(?![\w@(])"
+    rf"|del|della|den|ter|da|dos|di|du|le|la|bin|binti|al|el) ){{0,2}}{_WORD}){{0,3}}"
+    r"(?![^\W\u4e00-\u9fff]|[@(])"
 )
 
 _NOT_NAMES = words(

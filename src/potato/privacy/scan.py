@@ -21,16 +21,17 @@ from potato.privacy.outline import Outline
 from potato.privacy.placeholders import PLACEHOLDER, SECRET, Found
 from potato.privacy.shapes.addresses import ADDRESS_SHAPES, BEFORE_A_POSTCODE
 from potato.privacy.shapes.base import Shape
+from potato.privacy.shapes.commands import COMMAND_SHAPES
 from potato.privacy.shapes.contacts import CONTACT_SHAPES
-from potato.privacy.shapes.loose import (
-    TOLD_PASSWORD_CUES,
-    TOLD_TOKEN_CUES,
-    find_random,
-    find_told_password,
-    find_told_token,
-)
+from potato.privacy.shapes.loose import TOLD_TOKEN_CUES, find_random, find_told_token
 from potato.privacy.shapes.names import NAME_SHAPES
 from potato.privacy.shapes.numbers import find_numbers
+from potato.privacy.shapes.passwords import (
+    LOGIN_CUES,
+    TOLD_PASSWORD_CUES,
+    find_strong,
+    find_told_password,
+)
 from potato.privacy.shapes.references import find_reference
 from potato.privacy.shapes.rows import find_in_hl7
 from potato.privacy.shapes.secrets import SECRET_SHAPES
@@ -43,12 +44,14 @@ _PERSONAL_SHAPES = CONTACT_SHAPES + ADDRESS_SHAPES + NAME_SHAPES
 _SHORTEST_REMEMBERED, _LONGEST_REMEMBERED = 300, 16_000
 _MAX_SEEN = 4096
 _HALF_WIDTH = list(zip("０１２３４５６７８９＠．－＋\u00a0\u2011", "0123456789@.-+ -", strict=True))
+_SIMPLIFIED = list(zip("區縣鎮號樓訂單編", "区县镇号楼订单编", strict=True))
 _ESCAPED_BREAK = re.compile(r"\\[nrt]")
 _FINDERS: dict[str, Finder] = {
     "insert into ": lambda text, start, _: find_in_insert(text, start),
     "pid|": find_in_hl7,
     **dict.fromkeys(ACTION_CUES, lambda text, start, _: find_typed(text, start)),
     **dict.fromkeys(TOLD_TOKEN_CUES, find_told_token),
+    **dict.fromkeys(LOGIN_CUES, find_strong),
     **dict.fromkeys(TOLD_PASSWORD_CUES, find_told_password),
 }
 
@@ -67,7 +70,7 @@ class Scanner:
     def __init__(self, *, personal: bool) -> None:
         self._personal = personal
         shapes: dict[str, list[Shape]] = defaultdict(list)
-        for shape in SECRET_SHAPES + (_PERSONAL_SHAPES if personal else ()):
+        for shape in SECRET_SHAPES + COMMAND_SHAPES + (_PERSONAL_SHAPES if personal else ()):
             for cue in shape.cues:
                 shapes[cue].append(shape)
         exact = sorted(cue for cue in shapes if cue != cue.lower())
@@ -176,8 +179,8 @@ def _plain(text: str) -> str:
     """The text with look-alike characters and escaped line breaks made plain, at equal length."""
     if not text.isascii():
         text = encodable(text)
-        for wide, narrow in _HALF_WIDTH:
-            text = text.replace(wide, narrow)
+        for rare, usual in _HALF_WIDTH + _SIMPLIFIED:
+            text = text.replace(rare, usual)
     return _ESCAPED_BREAK.sub("\n\n", text) if "\\" in text else text
 
 

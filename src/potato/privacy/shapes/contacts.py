@@ -20,14 +20,15 @@ CONTACT_SHAPES = (
         "@|%40",
         r"(?<![A-Za-z0-9_+-])(?!git@)([A-Za-z0-9_][A-Za-z0-9._+-]{0,63}+(?:(?:'"
         r"|%2[Bb])[A-Za-z0-9._+-]{1,30}+)?(?:@|%40)"
-        r"(?:[\w-]{1,63}+\.){1,6}(?!(?:png|jpe?g|gif|svg|webp|js|css|service)\b)[A-Za-z]{2,24})"
+        r"(?:(?:(?:[^\W\u2e80-\uffff]|-){1,63}+|[\u4e00-\u9fff]{1,20}+)\.){1,6}"
+        r"(?!(?:png|jpe?g|gif|svg|webp|js|css|service)\b)[A-Za-z]{2,24})"
         r"(?![A-Za-z0-9]|\.[A-Za-z]{2,4}\b|:[~/])",
         before=64,
     ),
     shape(
         kinds.EMAIL,
         " dot com| dot org| dot net| dot edu| dot co ",
-        r"\b(\w+(?:(?: dot |\.)\w+){0,3} at (?!the )\w+(?: dot \w+){1,3})",
+        r"\b(?!me |us )(\w+(?:(?: dot |\.)\w+){0,3} at (?!the )\w+(?: dot \w+){1,3})",
         64,
     ),
     shape(
@@ -75,6 +76,17 @@ CONTACT_SHAPES = (
         r"[^\n\d]{9,60}?\. It['’]s ([2-9]\d{9})(?![\w-])",
     ),
     shape(kinds.ORDER, "g number?|r number?", r". \w+\?\s+\w+: (#?(?=[A-Z-]*\d)[A-Z\d-]{6,24})\b"),
+    shape(
+        kinds.ORDER,
+        "order:\n|booking:\n|reservation:\n",
+        r"\w+:\n +(?:id|number|no|ref|code): [\"']?(#?(?=[\w-]*\d)[\w-]{5,40})",
+    ),
+    shape(
+        kinds.ORDER,
+        "pedido |commande |réservation |reserva |bestellnummer|bestellung |buchungsnummer|ordine ",
+        rf"{START}\w+:? (?:n[°º.o] ?)?"
+        r"(#?(?=[A-Z-]*\d)(?!\d{4}-\d\d-)[A-Z\d][A-Z\d-]{5,24})\b",
+    ),
     shape(kinds.ORDER, "GPA.", r"(GPA\.\d{4}(?:-\d{4,5}){3})"),
     shape(kinds.ORDER, "这单|这个订单|这笔订单", r"(?<![\w.])([A-Z]{0,4}\d{8,24}) ?这", 30),
     shape(

@@ -1,4 +1,4 @@
-"""Secrets with no vendor's prefix and no label right before them."""
+"""Keys and tokens with no vendor's prefix and no label right before them."""
 
 import re
 from base64 import b64decode
@@ -15,48 +15,34 @@ from potato.privacy.wordlists import words
 RANDOM = "RANDOM"
 """A secret by its looks alone, which stays if the trace also uses it as an id."""
 TOLD_TOKEN_CUES = ("token", "key", "secret", "credential", "密钥", "秘钥", "令牌")
-TOLD_PASSWORD_CUES = ("password", "passphrase", "passcode", "密码", "口令")
 
 _ID_PREFIX = re.compile(
     r"(?:call|toolu|srvtoolu|tooluse|msg|req|resp|rs|fc|run|step|thread|asst|file|batch|chatcmpl"
     r"|cmpl"
     r"|gen|vs|org|proj|ws|sess|conv|trace|span|task|job|evt|cus|ch|pi|pm|py|re|in|il|sub|si|price"
     r"|prod|txn|acct|cs|po|tr|card|src|seti|user|usr|doc|dpl|prj|pk|sha\d+|ftjob|ft|container|cntr"
-    r"|msgbatch|[A-Z]{1,4})[_-]|AAAA|Qm|MII|iVBOR|/9j/|0x|[13][a-km-zA-HJ-NP-Z1-9]{32,33}$"
+    r"|msgbatch|[A-Z]{1,4})[_-]|AAAA|Qm\w{44}$|MII|iVBOR|/9j/|0x|[13][a-km-zA-HJ-NP-Z1-9]{32,33}$"
 )
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}")
 _OF_DATA = words("cache cached redis dict map row table index lookup entry record dedup column")
+_OWNED = re.compile("^(?!.*缓存).*的 ?$")
 _IN_A_URL = re.compile(r"(?://|www\.|base64,|[?&]\w+=)[^\s\"']*$")
 
 _LONG_VALUE = re.compile(
     r"(?<![\w/.+=~-])(?=[\w+/.~-]{16})[A-Za-z0-9][\w+/.~-]{14,400}[\w+/]=*", re.A
 )
 _ENDS_A_WORD = re.compile(r"s?(?:[ ,:]|[^\0-~])|(?<=[^\0-~])")
-_ANNOUNCES = re.compile(
-    r"(?i)(?:\b(?:is|was|be|to|now|use|using|try|it['’]s|with|as|one|here)|[:=：→—–>是为成用，]| -)"
+ANNOUNCES = re.compile(
+    r"(?i)(?:\b(?:is|was|be|to|now|use|using|try|it['’]s|with|as|one|here)"
+    r"|[:=：→—–>是为成用，]|这个| -)"
     r"\s{0,4}[`\"'*“「(]{0,3}\s?$"
 )
-_SENTENCE = re.compile(
+SENTENCE = re.compile(
     r"(?:[^\n。.?]|[.?](?! )|(?<=[:：])\n\n?(?:```\w*\n)?|[.?] (?=It|Here|The new))*+"
 )
 _NOT_A_VALUE = re.compile(
     r"[\d.:TZ/+-]+$|[a-z.]*(?:/[\w.-]+){2,}$|.*\.[a-z]{2,5}$|(?:[A-Za-z][a-z]*\d{0,4}(?:[_./-]+"
     r"|$))+$"
-)
-_WORD = re.compile(r"[!-~]{6,64}")
-_NOT_A_PASSWORD = re.compile(
-    r"(?i)(?:sha|md|aes|rsa|base|utf|argon|pbkdf|oauth|tls|ipv|wpa|x|v|python|iso"
-    r"|rfc)-?\d[\w.-]{0,8}$"
-    r"|\d+(?:-?[a-z]{1,10}){1,2}$(?<!\d[a-z]{4})(?<!\d[a-z]{5})|[\d.:/+TZ-]+$|.*://|.+@.+\.[a-z]+$"
-    r"|[\w.]+[(\[=].*[)\]\"']$|\w+=|[\w./~-]+\.[a-z]{2,5}(?::\d+)?$|\$[A-Z_]+$|\$[{(].*"
-    r"|[%<{\[~/-][\w{(/-]+[})>%\]]?$"
-    r"|[a-z]+(?:[_.][a-z]+\d?)+$|[a-z]+-\d+$|#\d+$|[a-z'’-]+[!?*]*$|.*[\"`]"
-)
-_PASSWORD_LOOK = re.compile(r"(?=.*[A-Za-z])(?=.*[\d!@#$%^&*+])")
-_SOMETHING_ELSE = re.compile(
-    r"(?i)(?:(?:user(?:name)?|account|login|id|host|server|ssid|network|ticket|error|code|version"
-    r"|hash|sent|link|file|field|selector|policy|page|form)(?: name)?(?: is| was| to|:|=)?"
-    r"|账号[是为:：]?|用户名[是为:：]?)\W{0,3}$"
 )
 
 
@@ -122,7 +108,7 @@ def find_told_token(text: str, start: int, end: int) -> Iterator[Found]:
     if value is None or value.start() > end + 110 or _NOT_A_VALUE.match(value[0]):
         return
     between = text[end : value.start()]
-    if not _SENTENCE.fullmatch(between) or not confirmed(TOKEN, value[0]):
+    if not SENTENCE.fullmatch(between) or not confirmed(TOKEN, value[0]):
         return
     if text.startswith("(", value.end()) or (value[0].isalpha() and not _is_random(value[0])):
         return
@@ -134,36 +120,20 @@ def find_told_token(text: str, start: int, end: int) -> Iterator[Found]:
     if text[start:end].lower() == "key":
         around = words_in(text, start - 40, value.end() + 40)
         # A plain key is as often a cache's, and those are hexadecimal.
-        is_meant = kind_of_key(f"{before} key") or (
-            kind_of_key(f"{before}_KEY")
-            and not (_is_hex(value[0]) and _OF_DATA.intersection(around))
+        is_owned = _OWNED.search(text[max(0, start - 20) : start]) is not None
+        is_meant = (
+            is_owned
+            or kind_of_key(f"{before} key")
+            or (
+                kind_of_key(f"{before}_KEY")
+                and not (_is_hex(value[0]) and _OF_DATA.intersection(around))
+            )
         )
     else:
         is_meant = not text[start].isascii() or kind_of_key(f"{before} {text[start:end]}")
-    if is_meant and (not between.strip(" `\"'(") or _ANNOUNCES.search(between)):
+    if is_meant and (not between.strip(" `\"'(") or ANNOUNCES.search(between)):
         yield Found(*value.span(), kinds.SECRET)
 
 
 def _is_hex(value: str) -> bool:
     return not value.strip("0123456789abcdef-")
-
-
-def find_told_password(text: str, start: int, end: int) -> Iterator[Found]:
-    """A word with digits or signs later in the sentence that speaks of a password."""
-    sentence = _SENTENCE.match(text, end, end + 130)
-    for word in _WORD.finditer(text, end, sentence.end() if sentence else end):
-        value = word[0].rstrip(".,;:?")
-        if len(value) > 2 and value[0] + value[-1] in ('""', "''", "``", "()"):
-            value = value[1:-1]
-        elif value.startswith("**") and value.endswith("**"):
-            value = value[2:-2]
-        at = text.index(value, word.start())
-        between = text[end:at]
-        if re.search(r"[{}=;]|\", ", between) or (word.start() == end and text[start].isascii()):
-            return
-        if len(value) < 6 or not _PASSWORD_LOOK.match(value) or _NOT_A_PASSWORD.match(value):
-            continue
-        is_announced = not between.strip(" `\"'*(") or _ANNOUNCES.search(between)
-        if is_announced and not _SOMETHING_ELSE.search(between) and confirmed(kinds.SECRET, value):
-            yield Found(at, at + len(value), kinds.SECRET)
-            return

@@ -63,6 +63,7 @@ _BEFORE_CHIEF = "".join(sorted(COMMON_SURNAMES - set("周何马曾")))
 _AFTER_AGE = "".join(
     sorted(set(SURNAMES[:100]) - set("高程任许金白方付余马于石叶段龙史毛钱万江田"))
 )
+_AFTER_A_PREFIX = "杰伟涛娟霞鹏斌辉磊婷芳琳玲燕峰莹雯敏"
 _NOT_BEFORE_A_TITLE = "于向和都应常连时上令诸任全康"
 _FULL_NAME = rf"(?=[^\W\d_](?:\.|[^\s,.]*) [^\W\d_]){LATIN_NAME}"
 _BEFORE_CONTACT = re.compile(rf"\b({_FULL_NAME})[\"']?(?: [<(]|, [\"']?| - | at )$")
@@ -159,7 +160,12 @@ NAME_SHAPES = (
         40,
         _is_full_name,
     ),
-    shape(kinds.NAME, "Miss |Prof. |Professor ", rf"\w+\.? ({LATIN_NAME})", accepts=reads_as_name),
+    shape(
+        kinds.NAME,
+        "Miss |Prof. |Professor |Frau |Herr |Herrn |Mme |Sra. |Señora |Señor ",
+        rf"\w+\.? ({LATIN_NAME})",
+        accepts=reads_as_name,
+    ),
     shape(
         kinds.NAME,
         "name on ",
@@ -192,7 +198,10 @@ NAME_SHAPES = (
     shape(
         kinds.NAME,
         "|".join(f"{age}{surname}" for age in "小老" for surname in _AFTER_AGE),
-        r".(.)(?=说|查|就|[，,](?<!\w...)|那边|已经|会帮|昨天|今天|明天|负责|请假|[，,]你)",
+        r".(.)(?=说|查|就|把|一声|[，,](?<!\w...)|那边|已经|会帮|昨天|今天|明天|负责|请假|[，,]你)",
+    ),
+    shape(
+        kinds.NAME, "|".join(f"{one}{given}" for one in "阿晓" for given in _AFTER_A_PREFIX), "(..)"
     ),
     shape(kinds.NAME, "passenger", r"\w+:? ([A-Z]{2,}/[A-Z]{2,})\b"),
     shape(

@@ -19,6 +19,7 @@ _ANOTHER_FORM = re.compile(
     r"(?!\w{3}\d\d[A-Z]$)(?:[A-Z]{1,3}|\d[A-Z]|[A-Z]\d)-?\d{1,4}(?:[A-Z]|(?:-\d{1,3})*)$"
     r"|[A-Z]+-\d{1,4}$|[A-Z]{5}|.*-[A-Z]+(?:-|$)"
     r"|(?:SKU|TKT|TCK|JOB|RUN|INC|CHG|CVE|ERR|E\d{5}$|MSG|REQ|TXN|CLM|POL|EMP|CUS|USR|ACC|1Z|SF|YT)"
+    r"|[A-Z]{2}-\d{3,4}[A-Z]{1,2}\d?$"
     r"|B0\w{8}$|97[89]|(?:19|20)\d\d(?:-|[01]\d[0-3]\d(?:T\w+|\d{4}|\d{6})?$)|\d+-\d+$|\d+0000$"
     r"|1[5-9]\d{8}(?:\d{3})?$|\d+[A-Z]{1,3}(?:-\d+[A-Z]{1,3})?$|[0-9A-F]{8}-[0-9A-F]{4}-"
 )
@@ -26,10 +27,11 @@ _MATTERS = words(
     """order orders ordered booking bookings booked rebook rebooking reservation reservations
     itinerary cancel cancelled canceled cancelling canceling cancellation refund refunded refunds
     charged shipment shipped ships parcel package purchase delivered delivery arrived confirmation
-    pnr rloc checkout rebooked stay ride payment reschedule rescheduled rescheduling"""
+    pnr rloc checkout rebooked stay ride payment reschedule rescheduled rescheduling rental"""
 )
 _CHINESE_MATTERS = re.compile(
     "订单|下单|退[款货一房票]|预[订付约]|[发收换]货|签收|改签|[那这一]单|订房|出票|无理由|退换|异常件"
+    "|补发|延住"
 )
 _OTHER_THINGS = words(
     """item items product products sku skus part model variant listing asin ean upc isbn barcode
@@ -48,7 +50,9 @@ _ONLY_ORDERS = words(
     "order orders booking reservation confirmation conf itinerary pnr rloc ref reference res ride"
 )
 _AFTER_A_KEY = re.compile(r"\w[\"']? ?[:=>] ?[\[\"']{0,2}$")
-_ASKS_ABOUT = re.compile(r"(?i)\b(?:(?:update|news|word) on|about|where'?s|quote|res #:?)$")
+_ASKS_ABOUT = re.compile(
+    r"(?i)\b(?:(?:update|news|word) on|return for|trip|about|where'?s|quote|res #:?)$"
+)
 _UNIT = re.compile(r" ?(?:[a-z]+s\b(?<! is)(?<!was)(?<!has)(?<!ships)(?<!shows)|[元条个件笔次分])")
 _REACH = 160
 

@@ -1,4 +1,4 @@
-"""Keys, tokens and passwords: by a vendor's prefix, or by their place in a command or a call."""
+"""Keys, tokens and passwords: by a vendor's prefix, or by the words or marks around them."""
 
 import re
 
@@ -8,22 +8,6 @@ from potato.privacy.keys import TOKEN, confirmed
 from potato.privacy.shapes.base import START, shape
 
 _BODY = r"[A-Za-z0-9_-]"
-_ARGUMENT = r"['\"]?((?<=['\"])[^\n'\"]+(?=['\"])|(?<= )[^\s'\"-][^\s'\"]*)"
-_PASSWORD_FLAGS = {
-    "redis-cli": "-a",
-    "ldapsearch": "-w",
-    "docker login": "-p",
-    "az login": "-p",
-    "oc login": "-p",
-    "mongosh": "-p",
-    "ssh-keygen": "-[NP]",
-    "sqlcmd": "-P",
-    "zip": "-P",
-    "unzip": "-P",
-    "mosquitto_pub": "-P",
-    "keytool": "-storepass",
-    "gh secret set": "(?:--body|-b)",
-}
 _SAID_OF_PASSWORDS = re.compile(
     r"\w+(?:ed|ing|ly|[ai]ble|ive|ary|ory|ous|[ae]nt|al|ure)|correct|strong|simple|complex|unknown"
     r"|unique|random|hidden|stolen|broken|forgotten|written|chosen|longer|shorter|public|private"
@@ -32,20 +16,20 @@ _SAID_OF_PASSWORDS = re.compile(
 )
 
 
-def _random(value: str) -> object:
+def is_random(value: str) -> object:
     return confirmed(TOKEN, value)
 
 
-def _password(value: str) -> object:
+def is_password(value: str) -> object:
     return confirmed(kinds.SECRET, value)
 
 
-def _odd_password(value: str) -> object:
-    return re.search(r"[\d!#$%^&*]", value) and not value.isdigit() and _password(value)
+def is_odd_password(value: str) -> object:
+    return re.search(r"[\d!#$%^&*]", value) and not value.isdigit() and is_password(value)
 
 
 def _word_password(value: str) -> object:
-    return not _SAID_OF_PASSWORDS.fullmatch(value.lower()) and _password(value)
+    return not _SAID_OF_PASSWORDS.fullmatch(value.lower()) and is_password(value)
 
 
 SECRET_SHAPES = (
@@ -57,7 +41,7 @@ SECRET_SHAPES = (
         "|gldt-|glft-|glrt-|glptt-|glcbt-|glsoat-|glimt-|gloas-|glagent-|glc_|sq0csp-|shpca_|shppa_"
         "|doo_v1_|dor_v1_|pscale_|rubygems_|sntryu_|pul-|nrak-|tskey-|pcsk_|secret_|sb_secret|csk-",
         START + rf"((?:xox[a-z]-|[A-Za-z][A-Za-z0-9]{{1,7}}[_-]){_BODY}{{16,400}})",
-        accepts=lambda value: _random(value) and re.search("[A-Za-z0-9]{12}", value),
+        accepts=lambda value: is_random(value) and re.search("[A-Za-z0-9]{12}", value),
     ),
     shape(
         kinds.SECRET,
@@ -73,38 +57,37 @@ SECRET_SHAPES = (
         r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----"
         r"(?:[A-Za-z0-9+/=\s\\:,]|-(?!-))*+(?:-----END [A-Z ]+-----)?)",
     ),
-    shape(kinds.SECRET, "bearer ", r"\w+ +([A-Za-z0-9._~+/=-]{7,}[A-Za-z0-9=_-])", accepts=_random),
+    shape(
+        kinds.SECRET, "bearer ", r"\w+ +([A-Za-z0-9._~+/=-]{7,}[A-Za-z0-9=_-])", accepts=is_random
+    ),
     shape(
         kinds.SECRET,
         "authorization",
         r"\w+[\\\"']*\s?[:=,]\s?[\\\"']*(?i:bearer|basic|token|apikey) ([A-Za-z0-9._~+/=-]{6,})",
-        accepts=_password,
+        accepts=is_password,
     ),
-    shape(kinds.SECRET, "basic ", r"Basic ([A-Za-z0-9+/]{12,}={0,2})", accepts=_random),
+    shape(kinds.SECRET, "basic ", r"Basic ([A-Za-z0-9+/]{12,}={0,2})", accepts=is_random),
     shape(
-        kinds.SECRET, "://", r"://[^\s:/@\"']{0,80}:([^\s/\"']{1,200})@[\w\[]", accepts=_password
+        kinds.SECRET, "://", r"://[^\s:/@\"']{0,80}:([^\s/\"']{1,200})@[\w\[]", accepts=is_password
     ),
     shape(kinds.SECRET, "hooks.slack.com/", r"[\w.]+/\w+/([A-Za-z0-9/]{20,})"),
-    shape(kinds.SECRET, "?key=|&key=", r".key=([\w-]{16,})", accepts=_random),
-    shape(kinds.SECRET, "signature=|&sig=|?sig=", r"\W?\w+=([\w%+/=-]{20,})", accepts=_random),
+    shape(kinds.SECRET, "/services/T", r"/services/(T\w+/B\w+/[A-Za-z0-9]{20,})"),
+    shape(kinds.SECRET, "/live_", r"/(live_\d+_[A-Za-z0-9]{20,})"),
+    shape(kinds.SECRET, "授权码|提取码", r"...[是为:：]? ?([A-Za-z0-9]{4,32})(?![A-Za-z0-9_.-])"),
     shape(
         kinds.SECRET,
-        "one-time code|verification code|security code|2fa code|login code",
-        r"[\w-]+ \w+(?: is|:) (\d{3,8})\b",
+        "recovery codes|backup codes",
+        r"[^\n:]{12,60}:\s+((?:(?=\S*\d)\w{4,5}[- ]\w{4,5}\b[,\s]*){1,15}\w{4,5}[- ]\w{4,5})\b",
+    ),
+    shape(kinds.SECRET, "?key=|&key=", r".key=([\w-]{16,})", accepts=is_random),
+    shape(kinds.SECRET, "signature=|&sig=|?sig=", r"\W?\w+=([\w%+/=-]{20,})", accepts=is_random),
+    shape(
+        kinds.SECRET,
+        "one-time code|verification code|security code|2fa code|login code|door code|gate code"
+        "|lockbox code|alarm code",
+        r"[\w-]+ \w+(?: for [^\n.]{1,60}?)?(?: is|:) (\d{3,8})\b",
     ),
     shape(kinds.SECRET, "cvv|cvc", START + r"\w{3}2?(?: code)?(?: is)? (\d{3,4})\b"),
-    shape(
-        kinds.SECRET,
-        "curl ",
-        r"curl [^\n]{0,200}?(?<= )(?:-u|--user) ['\"]?[^\s:]*:([^\s'\"]+)",
-        accepts=_password,
-    ),
-    shape(
-        kinds.SECRET,
-        "mysql|sshpass",
-        r"(?:mysql[^\n]{0,120}? -p|sshpass -p ?)['\"]?([^\s'\"]+)",
-        accepts=_password,
-    ),
     shape(
         kinds.SECRET,
         "cookie:",
@@ -112,36 +95,26 @@ SECRET_SHAPES = (
         r"[\w.-]+=[^\s;\"'\\]+)*)",
     ),
     shape(kinds.SECRET, "dapi|ATATT", START + r"(dapi[0-9a-f]{32}|ATATT[\w=-]{24,})"),
-    shape(kinds.SECRET, "://", r"://([0-9A-Za-z]{20,})@\w", accepts=_random),
+    shape(kinds.SECRET, "://", r"://([0-9A-Za-z]{20,})@\w", accepts=is_random),
     shape(
         kinds.SECRET,
-        "convertto-securestring",
-        rf"\S+ (?:-String )?{_ARGUMENT}",
-        accepts=_odd_password,
+        "seed phrase|recovery phrase|mnemonic|wallet seed",
+        r"\w+(?: phrase| seed)?(?: is|:|=) ?[\"']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b",
     ),
-    shape(kinds.SECRET, "net user ", rf"net user \S+ {_ARGUMENT}", accepts=_odd_password),
-    shape(kinds.SECRET, "SecretStr(", r"\w+\([\"']([^\n\"']+)", accepts=_password),
-    shape(
-        kinds.SECRET,
-        "seed phrase|recovery phrase|mnemonic",
-        r"\w+(?: phrase)?(?: is|:|=) ?[\"']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b",
-    ),
-    shape(kinds.SECRET, "@tcp(", r"\w:([^\s:\"']+)@tcp\(", 64, _password),
-    shape(kinds.SECRET, ":thin:|sqlplus ", r"(?::thin:|sqlplus )\w+/([^\s@]+)@", accepts=_password),
-    shape(kinds.SECRET, "vault login ", r"\w+ \w+ ([\w.]{12,})", accepts=_random),
-    shape(kinds.SECRET, "password for '", r"\w+ for '[^'\n]+': (\S+)", accepts=_odd_password),
+    shape(kinds.SECRET, "@tcp(", r"\w:([^\s:\"']+)@tcp\(", 64, is_password),
+    shape(kinds.SECRET, "password for '", r"\w+ for '[^'\n]+': (\S+)", accepts=is_odd_password),
     shape(
         kinds.SECRET,
         "my key|your key|new key|this key",
         r"\w+ key(?: is|:) [`\"']?([A-Za-z0-9]{24,})(?![\w/.-]\w)",
-        accepts=_random,
+        accepts=is_random,
     ),
     shape(
         kinds.SECRET,
         " as the password| as my password| as your password| as password",
         r"(?<!\S)[`\"']?([^\s`\"']+)[`\"']? as (?:\w+ )?password",
         64,
-        _odd_password,
+        is_odd_password,
     ),
     shape(
         kinds.SECRET,
@@ -163,47 +136,18 @@ SECRET_SHAPES = (
     ),
     shape(kinds.SECRET, ":AA", r"(?<!\d)(\d{8,10}:AA[\w-]{30,})", 10),
     shape(kinds.SECRET, "/api/webhooks/", r"/api/webhooks/\d+/([\w-]{24,})"),
-    *(
-        shape(
-            kinds.SECRET,
-            program,
-            rf"{START}{program}\b[^\n|;&]{{0,120}}? {flag} {_ARGUMENT}",
-            accepts=_password,
-        )
-        for program, flag in _PASSWORD_FLAGS.items()
-    ),
-    shape(
-        kinds.SECRET,
-        "htpasswd ",
-        rf"htpasswd -\w{{0,6}}b\w{{0,6}} (?:\S+ ){{2}}{_ARGUMENT}",
-        accepts=_password,
-    ),
-    shape(
-        kinds.SECRET,
-        "--password-stdin|sudo -S|chpasswd|passwd --stdin",
-        r"(?:echo|printf)(?: -\w)? [\"']?(?:\w+:)?([^\s\"'"
-        r"|]+)[\"']? ?\|[^\n|]{0,100}?(?:-stdin|sudo -S|chpasswd)",
-        140,
-        _password,
-    ),
-    shape(
-        kinds.SECRET,
-        "auth=|auth(|.login(|credential(|credentials(",
-        r"[\w.]+=?\([^\n,()]{1,80}, ?[\"']([^\n\"']+)[\"']\)",
-        accepts=_password,
-    ),
     shape(
         kinds.SECRET,
         "credentials|creds|login|log in|logged in|sign in|signed in|账号|账户",
         r"[^\n.\"=]{2,50}?[ :：是`][\w.@-]{1,80}+`?(?: / |[/:]|(?<=\w) with (?=\S*[A-Z!@#$]))`?"
         r"((?![\w.-]+[/:])[!#-&(-+0-9?-Z^_a-z-]{6,})(?=[`,.;)]{0,2}(?:[\s，。]|$))",
-        accepts=_odd_password,
+        accepts=is_odd_password,
     ),
     shape(
         kinds.SECRET,
         "identified |password '",
         r"(?i:identified (?:with \w+ )?by|(?<![\"'])password) '([^'\s]+)'",
-        accepts=_password,
+        accepts=is_password,
     ),
     shape(
         kinds.SECRET,

@@ -49,7 +49,10 @@ _VERBS = words(
     "pointed suggested requested replied wrote approved confirmed agreed prefers thinks lives"
 )
 _VERBS_BEFORE = words("ask asked tell told ping pinged remind thank invite cc emailed met")
-RUN = re.compile(rf"(?<![\w/.#$<\\-])(?<!\S@){LATIN_NAME}(?![=/]|\.(?!pdf|docx)[a-z]|-\d)")
+RUN = re.compile(
+    rf"(?<![^\W\u4e00-\u9fff])(?<![/.#$<\\-])(?<!\S@)"
+    rf"{LATIN_NAME}(?![=/]|\.(?!pdf|docx)[a-z]|-\d)"
+)
 """Capitalised words in a row."""
 _MAKES_A_THING = words(
     """a an the san santa sao st saint fort port lake mount new los las hotel cafe king queen prince
@@ -260,7 +263,8 @@ def _kind_in_sentence(text: str, start: int, end: int, name: Name) -> str | None
     previous = before[-1] if before and is_next else ""
     if previous in _MAKES_A_THING or (after and after[0] in _NAMED_AFTER and text[end] == " "):
         return None
-    if before and before[-1] in LABELS_OF_THINGS and "." not in text[start - 2 : start]:
+    label = before[-1] if before and "." not in text[start - 2 : start] else ""
+    if label in LABELS_OF_THINGS and not (label == "host" and name.is_full):
         return None
     around = before + after
     is_private = not PRIVATE_MATTERS.isdisjoint(around)
