@@ -7,6 +7,7 @@ from typing import Any
 
 from potato.privacy import placeholders as kinds
 from potato.privacy.keys import BARE_NAME, PERSON, TOKEN, confirmed, kind_of_key
+from potato.privacy.people import is_chinese_name
 from potato.privacy.placeholders import Found
 from potato.privacy.wordlists import words
 
@@ -60,7 +61,7 @@ _ACTIONS = tuple(
         r"textbox (?P<field>\"[^\n\"]{1,60}\")(?: \[[^\]\n]{1,20}\])*: (?P<value>[^\n\[]{2,100})",
         rf"<input (?P<field>[^\n<>]{{1,160}}?) value={_STRING}",
         r"(?P<field>\w{0,4})[”」\"]?(?:输入框|框|栏)[中里内]?(?:输入|填入|填写)了?[:： ]*[\"'“「]?"
-        r"(?P<value>[!#-&(-~]{3,64})",
+        r"(?P<value>[!#-&(-~]{3,64}|[\u4e00-\u9fff]{2,4}(?=[，。”]|$))",
     )
 )
 ACTION_CUES = (
@@ -70,7 +71,7 @@ ACTION_CUES = (
 )
 _NAMES_A_FIELD = re.compile(
     r"pass|pwd|pin|otp|cv[vc]|code|secret|token|key|name|phone|tel|mobile|addr|street|zip|card|ssn"
-    r"|birth|dob|order|[码名话机址]|\w[!@#$%^&*]"
+    r"|birth|dob|order|[码名话机址人]|\w[!@#$%^&*]"
 )
 NUMBERED_FIELD = (
     r"(?i)\[(\w{1,6})\] ?(?:textbox|<input|input)[^\n\[]{0,80}?(?:password|密码)"
@@ -110,6 +111,10 @@ def typed_kind(description: str, value: str) -> str | None:
     if kind is None:
         return TYPED if _TYPING.fullmatch(description) and _STRONG.fullmatch(value) else None
     if kind in (kinds.SECRET, TOKEN) and (" " in value or (value.isalpha() and kind_of_key(value))):
+        return None
+    if kind in (kinds.SECRET, TOKEN) and value >= "\u4e00":
+        return None
+    if kind == kinds.NAME and value >= "\u4e00" and not is_chinese_name(value):
         return None
     if kind == kinds.ADDRESS and not any(map(str.isdigit, value)):
         return None

@@ -32,7 +32,9 @@ OPAQUE_WORDS = words(
 """What stands after one of these may look random, and is no secret for that."""
 
 _PASSWORDS = words("password passwd passphrase passcode pwd pw psk secret apikey otp cvv cvc pin")
-_TOKENS = words("token auth authorization cookie credential jwt bearer pass sessionid")
+_TOKENS = words(
+    "token auth authorization cookie credential jwt bearer pass sessionid jsessionid phpsessid"
+)
 _KEY_OWNERS = words(
     "api secret access private signing encryption license master client app auth subscription "
     "account admin service session ssh deploy shared functions"
@@ -124,7 +126,7 @@ CHINESE_KEYS = {
     **dict.fromkeys(
         words(
             "客户 用户 乘客 患者 买家 顾客 旅客 客户名 客户名称 负责人 游客 司机 候选人 "
-            "客人 住客 租客 房东 业主 甲方 乙方 骑手 配送员 快递员 师傅 员工"
+            "客人 住客 租客 房东 业主 甲方 乙方 骑手 配送员 快递员 师傅 员工 驾驶员 观演人"
         ),
         PERSON,
     ),
@@ -132,7 +134,7 @@ CHINESE_KEYS = {
     **dict.fromkeys(
         words(
             "订单 订单号 订单编号 订单id 单号 訂單 预订号 预约号 确认号 预订编码 订座编码 "
-            "订座记录 预约单"
+            "订座记录 预约单 订座编号 订位代号 订票号"
         ),
         kinds.ORDER,
     ),

@@ -54,7 +54,7 @@ _LABEL_TAIL = re.compile(
     r"|(?: is| was| has been)? (?:changed|set|reset|updated) to| (?:should|will|would) be| to|'s)"
     r"(?: now| still)?:? "
     r"|[已仍]?(?:修?改为|改成|换成|设为|设置为|重置为|是|为|叫|写|填)了?[:：]? ?)"
-    r"|(?:(?<=number),|,(?= [A-Z]\w+ [A-Z]\w+,))? ?)"
+    r"|(?:(?<=number|orders),|,(?= [A-Z]\w+ [A-Z]\w+,))? ?)"
     r"(?:(?<= )(?:\*\*(?=\w)|<(?:b|strong|em|code|span)\b[^<>]{0,60}>))?"
 )
 _PROSE = re.compile(r"[a-z]{1,40}+[.,]?(?:\s|$)|[.,;)\n]|$")
@@ -68,7 +68,8 @@ _TYPED_NAME = re.compile(
 )
 _SECRET = re.compile(r"(?:[!#-%(-+\--:=?-\[\]-_a-~]++|[&,;](?![\w-]+=|\s|$))++")
 _SPACED_SECRET = re.compile(
-    r"(?<=>)\w+(?: \w+){1,3}(?=</pass)|(?<==)[a-z]{4}(?: [a-z]{4}){3}(?=\r?\n|$)"
+    r"(?<=>)\w+(?: \w+){1,3}(?=</pass)|(?![a-z ]{0,15}?\b(?:your|this|must|with|that|from|here)\b)"
+    r"[a-z]{4}(?: [a-z]{4}){3}(?=\r?\n|$)"
 )
 """A phrase in an XML element, or an app password in its groups of four."""
 _NEXT_FIELD = (
@@ -157,7 +158,7 @@ def _unquoted(
     value = _value_after(text, kind, label, tail)
     if value is None:
         return None
-    if kind in (kinds.SECRET, TOKEN) and len(value[0]) > _LONGEST_CODE:
+    if kind in (kinds.SECRET, TOKEN) and (len(value[0]) > _LONGEST_CODE or " " in value[0]):
         return Found(*value.span(), kinds.SECRET)
     bare = value[0].rstrip(" .,:" if kind in (kinds.SECRET, TOKEN) else " .,'")
     bare = bare.partition("&quot;")[0]
@@ -195,7 +196,7 @@ def _value_after(text: str, kind: str, label: str, tail: re.Match[str]) -> re.Ma
         value = _FILED_NAME.match(text, tail.end()) or value
     if tail["mark"] and kind == kinds.NAME and not value:
         value = _TYPED_NAME.match(text, tail.end())
-    if tail["mark"] and kind == kinds.SECRET:
+    if tail["mark"] and kind in (kinds.SECRET, TOKEN):
         value = _SPACED_SECRET.match(text, tail.end()) or value
     return value
 

@@ -40,7 +40,7 @@ _CHINESE_ESTATE = (
     r"\d{1,4}(?:号楼|楼|栋|幢)(?:\d{1,2}单元(?:\d{3,4}室?)?|\d{3,4}室?))"
 )
 _CHINESE_ROAD = (
-    rf"(?<=[到在是为往至于址：])({_PLACE}{{2,8}}[路街巷](?:\d{{1,5}}弄)?\d{{1,5}}号(?!线))"
+    rf"(?<=[到在是为往至于址：])({_PLACE}{{2,8}}[路街巷道](?:\d{{1,5}}弄)?\d{{1,5}}号(?!线))"
 )
 _STATES = (
     "AK|AL|AR|AZ|CA|CO|CT|DC|DE|FL|GA|HI|IA|ID|IL|IN|KS|KY|LA|MA|MD|ME|MI|MN|MO|MS|MT|NC|ND|NE|NH|NJ"
@@ -88,7 +88,7 @@ _TOWN_AFTER = re.compile(
     rf"(?:\.?(?:(?:, ?|,?\n *){_TOWN_WORDS}){{1,3}}(?:,? [A-Z]{{2,3}})?[, \n-]{{1,2}}"
     rf"(?:{_POSTCODE}|\d{{6}}\b)"
     rf"|\.?(?:, {_TOWN_WORDS}){{1,2}}(?:,? [A-Z]{{2}}\b)?(?=[.;)\"\n]|$| (?:by|and|but|on|please"
-    rf"|instead)\b)"
+    rf"|instead|is|was|to|for|at|in|now)\b)"
     rf"|,? {_POSTCODE})?"
 )
 _IN_POSTCODES = "ABDEFGHJLNPQRSTUWXYZ"
@@ -109,7 +109,7 @@ _CHINESE_VILLAGE = (
 _PROPER = r"[A-ZÀ-Þ][^\W\d_]+"
 _TOWN = rf"(?:(?:,|\n) *(?:\d{{4,5}}(?:-\d{{3}}| [A-Z]{{2}})?|\d{{3}} \d\d) {_PROPER})?"
 _STREET_ENDINGS = (
-    "straße|strasse|str.|weg|allee|platz|gasse|straat|gracht|laan|gatan|vägen|veien|vej|gade"
+    "straße|strasse|str.|weg|allee|platz|gasse|straat|gracht|laan|gatan|vägen|veien|vej|gade|gata"
     "|damm|ufer|plein|kade|dreef|singel|torget|gränd|stigen|katu"
 )
 _STREET_OPENINGS = (
@@ -208,7 +208,7 @@ ADDRESS_SHAPES = (
     shape(kinds.ADDRESS, "单元|号楼|栋|幢", _CHINESE_ESTATE, 40),
     shape(
         kinds.ADDRESS,
-        "|".join(f"{road}{digit}" for road in "路街巷" for digit in "123456789"),
+        "|".join(f"{road}{digit}" for road in "路街巷道" for digit in "123456789"),
         _CHINESE_ROAD,
         12,
     ),

@@ -56,7 +56,7 @@ _WORDS = words(
 )
 _LEADS_IN = (
     "给找和跟与是由让请叫问被向对为把替帮同及了到的户员生师人理长友事管工送下约叫催访谢告天明午"
-    "哥姐弟妹妈爸傅退差"
+    "哥姐弟妹妈爸傅退差成"
 )
 _FOLLOWS = (
     "说的在已昨今明刚也和跟与是会要想来去把给对就都还没不让问从于将能可正那这他她们等及或收发提申反打负"
@@ -84,7 +84,7 @@ def find_chinese(text: str, at: int) -> Found | None:
     if text.startswith(_A_PLACE + _A_BRAND, end) or text.endswith("师傅", 0, start + 1):
         return None
     if end - start > 2 and not is_word:
-        is_name = _closes(text, end) or (opens and name[0][0] in SURNAMES[:60])
+        is_name = _closes(text, end) or (opens and name[0][0] in SURNAMES[:60] + _ONLY_NAMES)
     elif not is_word and (name[0][0] in _ONLY_NAMES or text[end - 1] in ONLY_GIVEN):
         is_name = opens or _closes(text, end)
     else:

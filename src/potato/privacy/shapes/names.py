@@ -225,7 +225,7 @@ NAME_SHAPES = (
     shape(
         kinds.NAME,
         " under ",
-        rf" under ({LATIN_NAME})(?=[,.;)]| \(| (?:for|at|on|and) |$)",
+        rf" under ({LATIN_NAME})(?=[,.;)]| \(| (?:for|at|on|and|please)\b|$)",
         accepts=_is_like_a_name,
         near=PRIVATE_MATTERS | {"table", "room"},
     ),

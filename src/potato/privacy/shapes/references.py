@@ -27,7 +27,8 @@ _MATTERS = words(
     """order orders ordered booking bookings booked rebook rebooking reservation reservations
     itinerary cancel cancelled canceled cancelling canceling cancellation refund refunded refunds
     charged shipment shipped ships parcel package purchase delivered delivery arrived confirmation
-    pnr rloc checkout rebooked stay ride payment reschedule rescheduled rescheduling rental"""
+    pnr rloc checkout rebooked stay ride payment reschedule rescheduled rescheduling rental
+    fare passport"""
 )
 _CHINESE_MATTERS = re.compile(
     "订单|下单|退[款货一房票]|预[订付约]|[发收换]货|签收|改签|[那这一]单|订房|出票|无理由|退换|异常件"
@@ -50,6 +51,7 @@ _ONLY_ORDERS = words(
     "order orders booking reservation confirmation conf itinerary pnr rloc ref reference res ride"
 )
 _AFTER_A_KEY = re.compile(r"\w[\"']? ?[:=>] ?[\[\"']{0,2}$")
+_ENDS_A_SENTENCE = re.compile(r"(?: [a-z]+){3} \S+:$")
 _ASKS_ABOUT = re.compile(
     r"(?i)\b(?:(?:update|news|word) on|return for|trip|about|where'?s|quote|res #:?)$"
 )
@@ -87,7 +89,8 @@ def find_reference(text: str, start: int) -> Found | None:
 
 def _stands_alone(text: str, start: int, end: int, before: str) -> bool:
     """Whether a code is in prose. Under a key or in a row, the key or heading tells what it is."""
-    if _AFTER_A_KEY.search(before) or text[start - 1 : start] in tuple(",|\t\"'"):
+    has_key = _AFTER_A_KEY.search(before) and not _ENDS_A_SENTENCE.search(before)
+    if has_key or text[start - 1 : start] in tuple(",|\t\"'"):
         return False
     if text[end : end + 2] in (" |", "  ") or re.match(r"[,;|\t]\S", text[end : end + 2], re.ASCII):
         return False

@@ -64,6 +64,8 @@ def _is_name(value: str) -> bool:
         )
     if " " not in value:
         return value.istitle() and is_given_name(value)
+    if value.rpartition(" ")[2].islower() and not value.islower():
+        return False
     words = plain(value).split()
     return is_given_name(words[0]) and is_likely_name(value.title()) and not is_public(words)
 

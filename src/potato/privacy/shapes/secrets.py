@@ -72,6 +72,14 @@ SECRET_SHAPES = (
     ),
     shape(kinds.SECRET, "hooks.slack.com/", r"[\w.]+/\w+/([A-Za-z0-9/]{20,})"),
     shape(kinds.SECRET, "/services/T", r"/services/(T\w+/B\w+/[A-Za-z0-9]{20,})"),
+    shape(
+        kinds.SECRET,
+        "_live_|_test_",
+        r"\b(?!pk_|cs_)([a-z]{2,4}_(?:live|test)_[A-Za-z0-9]{24,})",
+        4,
+        is_random,
+    ),
+    shape(kinds.SECRET, "?appid=|&appid=", r".\w+=([0-9a-f]{32})\b"),
     shape(kinds.SECRET, "/live_", r"/(live_\d+_[A-Za-z0-9]{20,})"),
     shape(kinds.SECRET, "授权码|提取码", r"...[是为:：]? ?([A-Za-z0-9]{4,32})(?![A-Za-z0-9_.-])"),
     shape(
