@@ -68,7 +68,10 @@ SECRET_SHAPES = (
     ),
     shape(kinds.SECRET, "basic ", r"Basic ([A-Za-z0-9+/]{12,}={0,2})", accepts=is_random),
     shape(
-        kinds.SECRET, "://", r"://[^\s:/@\"']{0,80}:([^\s/\"']{1,200})@[\w\[]", accepts=is_password
+        kinds.SECRET,
+        "://",
+        r"://[^\s:/@\"']{0,80}:([^\s/\"'，。；（]{1,200})@[\w\[]",
+        accepts=is_password,
     ),
     shape(kinds.SECRET, "hooks.slack.com/", r"[\w.]+/\w+/([A-Za-z0-9/]{20,})"),
     shape(kinds.SECRET, "/services/T", r"/services/(T\w+/B\w+/[A-Za-z0-9]{20,})"),
