@@ -283,6 +283,11 @@ def test_a_word_typed_into_a_password_field_goes_from_the_whole_trace(page, argu
     assert "roses" in redacted
 
 
+@pytest.mark.parametrize(("field", "typed"), [("#password", "芝麻开门88"), ("#last-name", "山田")])
+def test_chinese_typed_into_a_private_field_goes(field, typed):
+    assert PLACEHOLDER.fullmatch(redactor().value({"selector": field, "text": typed})["text"])
+
+
 def test_a_repeated_text_is_redacted_alike_each_time():
     value = ["Ask Dana, or write to kim@example.org. " + "Some more words. " * 30, "Dana\n\0\nx"]
     first, *later = [redactor().value(value) for _ in range(3)]

@@ -61,7 +61,7 @@ _ACTIONS = tuple(
         r"textbox (?P<field>\"[^\n\"]{1,60}\")(?: \[[^\]\n]{1,20}\])*: (?P<value>[^\n\[]{2,100})",
         rf"<input (?P<field>[^\n<>]{{1,160}}?) value={_STRING}",
         r"(?P<field>\w{0,4})[”」\"]?(?:输入框|框|栏)[中里内]?(?:输入|填入|填写)了?[:： ]*[\"'“「]?"
-        r"(?P<value>[!#-&(-~]{3,64}|[\u4e00-\u9fff]{2,4}(?=[，。”]|$))",
+        r"(?P<value>[!#-&(-~]{3,64}|(?P<han>[\u4e00-\u9fff]{2,4})(?=[，。”]|$))",
     )
 )
 ACTION_CUES = (
@@ -112,10 +112,6 @@ def typed_kind(description: str, value: str) -> str | None:
         return TYPED if _TYPING.fullmatch(description) and _STRONG.fullmatch(value) else None
     if kind in (kinds.SECRET, TOKEN) and (" " in value or (value.isalpha() and kind_of_key(value))):
         return None
-    if kind in (kinds.SECRET, TOKEN) and value >= "\u4e00":
-        return None
-    if kind == kinds.NAME and value >= "\u4e00" and not is_chinese_name(value):
-        return None
     if kind == kinds.ADDRESS and not any(map(str.isdigit, value)):
         return None
     sure = confirmed(kind, value)
@@ -138,8 +134,14 @@ def _typed_in(line: str) -> list[Found]:
         Found(*action.span("value"), kind)
         for pattern in _ACTIONS
         for action in pattern.finditer(line)
-        if (kind := typed_kind(action["field"], action["value"]))
+        if (kind := typed_kind(action["field"], action["value"])) and not _is_prose(action, kind)
     ]
+
+
+def _is_prose(action: re.Match[str], kind: str) -> bool:
+    """Chinese words after `输入` are the rest of the sentence, unless they are a name."""
+    han = action.groupdict().get("han")
+    return han is not None and not (kind == kinds.NAME and is_chinese_name(han))
 
 
 def typed_by_number(numbers: set[str], slots: Iterable[tuple[Any, Any, str]]) -> Iterator[str]:
