@@ -13,7 +13,7 @@ from potato.cluster import Part, Result, prepare_worker
 
 log = logging.getLogger("potato")
 
-_MAX_STARTS = 5
+_MAX_LOSSES = 5
 """Processes that die this often, with no work finished in between, are given up."""
 
 
@@ -37,7 +37,7 @@ class Crew:
                 self._losses = 0
                 return results
             self._dismiss(executor)
-            then = "no other is started" if self._losses >= _MAX_STARTS else "another is started"
+            then = "no other is started" if self._losses >= _MAX_LOSSES else "another is started"
             log.warning(f"A worker process ended. The server does its work, and {then}.")
         return work(parts)
 
@@ -48,7 +48,7 @@ class Crew:
 
     def _started(self) -> Executor | None:
         with self._lock:
-            if self._executor is None and self._processes and self._losses < _MAX_STARTS:
+            if self._executor is None and self._processes and self._losses < _MAX_LOSSES:
                 try:
                     self._executor = _start(self._processes)
                 except (OSError, NotImplementedError):  # Some containers allow no processes.

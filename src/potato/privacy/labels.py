@@ -100,6 +100,7 @@ _CODE = re.compile(
     r"|key)[A-Za-z_]*\W*|[(\[{-].*"
 )
 _LONGEST_CODE = 4096
+"""A longer unbroken value is taken for a secret, so that no label inside it is read again."""
 _VALUE_END = re.compile(r"[ \t]*(?:$|[\r\n&;\"'<|，。]|[\w-]+=|--)")
 _POSTAL = re.compile(
     r"\d.*[ +][^\W\d]|[^\W\d].* \d|[省市区县路街]|^(?:\d{5,6}(?:-\d{4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d)$"

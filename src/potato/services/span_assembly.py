@@ -50,10 +50,17 @@ class Assembled:
 
 
 def assemble(gate: Gate, redactor: Redactor, pieces: Sequence[Piece]) -> list[Assembled]:
-    """What each piece makes of its trace.
+    """What each piece makes of its trace."""
+    return [
+        _without_bad_spans(gate, redactor, piece, made) if made.problem else made
+        for piece, made in zip(pieces, _in_step(gate, redactor, pieces), strict=True)
+    ]
 
-    All take one stage before any takes the next, which keeps that stage's code and tables in the
-    processor's cache.
+
+def _in_step(gate: Gate, redactor: Redactor, pieces: Sequence[Piece]) -> list[Assembled]:
+    """All take one stage before any takes the next.
+
+    That keeps the stage's code and tables in the processor's cache.
     """
     made: dict[int, Assembled] = {}
     running = dict(enumerate(_stages(gate, redactor, piece) for piece in pieces))
@@ -62,21 +69,17 @@ def assemble(gate: Gate, redactor: Redactor, pieces: Sequence[Piece]) -> list[As
             if (outcome := _advance(stages)) is not None:
                 made[at] = outcome
                 del running[at]
-    return [
-        _without_bad_spans(gate, redactor, piece, made[at]) if made[at].problem else made[at]
-        for at, piece in enumerate(pieces)
-    ]
+    return [made[at] for at in range(len(pieces))]
 
 
 def _without_bad_spans(
     gate: Gate, redactor: Redactor, piece: Piece, failed: Assembled
 ) -> Assembled:
     """What a piece that failed makes without the spans that fail by themselves."""
-    good = [span for span in piece.spans if _is_usable(redactor, span)]
+    is_too_long = len(piece.spans) > MAX_SPANS_PER_TRACE
+    good = [] if is_too_long else [span for span in piece.spans if _is_usable(redactor, span)]
     if 0 < len(good) < len(piece.spans):
-        stages = _stages(gate, redactor, replace(piece, spans=good))
-        while (rest := _advance(stages)) is None:
-            pass
+        [rest] = _in_step(gate, redactor, [replace(piece, spans=good)])
         if not rest.problem:
             return replace(rest, problem=failed.problem, rejected=len(piece.spans) - len(good))
     return replace(failed, rejected=len(piece.spans))
