@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import psutil
 
-from tests.support import need
+from tests.support import eventually, need
 from tests.support.postgres import Postgres
 from tests.support.server import Server, item_url, read_lines, write_project
 from tests.support.site import SCHEMES, plain_items
@@ -63,7 +63,7 @@ def test_a_database_restart_under_load_loses_no_save(tmp_path):
         clients = [server.register(f"user{n}") for n in range(4)]
         with ThreadPoolExecutor() as pool:
             jobs = [pool.submit(work_through, client, refusals) for client in clients]
-            time.sleep(0.5)
+            eventually(lambda: admin.get("/api/export").text)
             postgres.stop()
             assert admin.get("/healthz").status_code == 503
             postgres.start()
