@@ -5,8 +5,6 @@ from tests.support.browser import new_page, serious_violations, step
 from tests.support.server import Server
 from tests.support.shop import TO_GIFT_CARD, write_shop
 
-SLOW = 60_000
-
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -23,14 +21,14 @@ def test_a_false_claim_is_confirmed_by_replay_saved_as_a_case_and_fixed(browser,
     with page_for(browser, server, "developer") as page:
         page.goto("/traces/v1-refund-102")
         claim = page.locator('[data-failure-type="unsupported_claim"]')
-        claim.get_by_role("button", name="Step 5").click(timeout=SLOW)
+        claim.get_by_role("button", name="Step 5").click()
         expect(step(page, 4)).to_be_in_viewport()
         claim.get_by_role("button", name="Test by replay").click()
         dialog = page.get_by_role("dialog")
         dialog.get_by_label("Tools").select_option("live")
         dialog.get_by_label("New value").fill(TO_GIFT_CARD)
         dialog.get_by_role("button", name="Run").click()
-        expect(dialog).to_contain_text("3 of 3 changed runs passed", timeout=SLOW)
+        expect(dialog).to_contain_text("3 of 3 changed runs passed")
         assert serious_violations(page) == []
         page.keyboard.press("Escape")
         expect(claim.locator(".badge").first).to_have_text("Confirmed")
@@ -41,7 +39,7 @@ def test_a_false_claim_is_confirmed_by_replay_saved_as_a_case_and_fixed(browser,
         for agent, passed in (("v1", 0), ("v2", 1)):
             page.get_by_label("Agent").select_option(agent)
             page.get_by_role("button", name="Run the case").click()
-            expect(page.get_by_text(f"{passed} of 1 passed.")).to_be_visible(timeout=SLOW)
+            expect(page.get_by_text(f"{passed} of 1 passed.")).to_be_visible()
         assert serious_violations(page) == []
         page.get_by_role("link", name="v1-refund-102").click()
         expect(claim).to_contain_text("Experiment by developer")
@@ -52,7 +50,7 @@ def test_a_person_rejects_a_finding_and_the_groups_follow(browser, server):
     with page_for(browser, server, "developer") as page:
         page.goto("/traces/v1-refund-104")
         finding = page.locator('[data-failure-type="unhandled_tool_error"]')
-        finding.get_by_role("button", name="Reject").click(timeout=SLOW)
+        finding.get_by_role("button", name="Reject").click()
         finding.get_by_role("textbox").fill("<b>Known</b>")
         finding.get_by_role("button", name="Save verdict").click()
         expect(finding.locator(".finding-verdict")).to_contain_text("<b>Known</b>")
@@ -64,7 +62,7 @@ def test_a_person_rejects_a_finding_and_the_groups_follow(browser, server):
 def test_a_regression_opens_both_runs_at_their_first_difference(browser, server):
     with page_for(browser, server, "developer", color_scheme="dark") as page:
         page.goto("/compare?baseline=v1&candidate=v2")
-        expect(page.get_by_role("heading", name="v2 is better")).to_be_visible(timeout=SLOW)
+        expect(page.get_by_role("heading", name="v2 is better")).to_be_visible()
         assert serious_violations(page) == []
         page.get_by_role("link", name="refund-105").click()
         expect(page.locator(".aligned-row:has(.first-difference)")).to_contain_text("refund_order")
@@ -74,5 +72,5 @@ def test_a_regression_opens_both_runs_at_their_first_difference(browser, server)
 def test_business_reads_the_diagnosis_in_chinese_and_cannot_act(browser, server):
     with page_for(browser, server, "business", locale="zh-CN") as page:
         page.goto("/traces/v1-refund-106")
-        expect(page.locator(".review")).to_contain_text("无依据的成功声明", timeout=SLOW)
+        expect(page.locator(".review")).to_contain_text("无依据的成功声明")
         expect(page.locator(".review .button")).to_have_count(0)

@@ -10,15 +10,13 @@ from tests.support.browser import exported, serious_violations, sign_up, step, w
 from tests.support.live import ITEMS
 from tests.support.vendors import API_KEY, Fail, Say, ScriptedModel
 
-SLOW = {"timeout": 60_000}
-
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
 def has_status(page, text):
-    expect(page.locator(".live-status")).to_have_text(text, **SLOW)
+    expect(page.locator(".live-status")).to_have_text(text)
 
 
 def say(page, text):
@@ -59,7 +57,7 @@ def test_chat_shows_a_failure_and_the_limit_that_was_reached(serve, page):
         fields = [{"key": "messages", "type": "interactive_chat"}]
         sign_up(page, serve(ITEMS, fields, [], agent_proxy=proxy), path="/annotate?item=a")
         say(page, "Hello")
-        expect(step(page, 1)).to_contain_text("answered 400", **SLOW)
+        expect(step(page, 1)).to_contain_text("answered 400")
         button(page, "Retry").click()
         expect(step(page, 2)).to_contain_text("Here now")
         say(page, "One more")
@@ -71,18 +69,18 @@ def test_chat_shows_a_failure_and_the_limit_that_was_reached(serve, page):
 def test_browsing(example, page, takes_over):
     server = example("live-browsing")
     button(page, "Start the agent").click()
-    expect(page.locator(".live-screen .overlay-point")).to_be_visible(**SLOW)
+    expect(page.locator(".live-screen .overlay-point")).to_be_visible()
     if takes_over:
         button(page, "Take over").click()
         has_status(page, "You are in control")
         page.get_by_role("textbox", name="Address").fill("http://site.test/?q=clip")
         page.keyboard.press("Enter")
-        expect(page.locator(".live-feed")).to_contain_text("Results for clip", **SLOW)
+        expect(page.locator(".live-feed")).to_contain_text("Results for clip")
         page.reload()
         screen = page.locator(".live-screen:enabled")
         scale = screen.bounding_box()["width"] / 1280
         screen.click(position={"x": 300 * scale, "y": 452 * scale})
-        expect(page.locator(".live-feed")).to_contain_text("Basket: Clip lamp", **SLOW)
+        expect(page.locator(".live-feed")).to_contain_text("Basket: Clip lamp")
         assert serious_violations(page) == []
         button(page, "Stop").click()
     has_status(page, "Stopped" if takes_over else "Finished")
@@ -98,7 +96,7 @@ def test_coding(example, page):
     need(shutil.which("bwrap"), "bubblewrap is not installed")
     server = example("live-coding")
     button(page, "Start the agent").click()
-    expect(page.locator(".steps-main")).to_contain_text("FAIL: expected", **SLOW)
+    expect(page.locator(".steps-main")).to_contain_text("FAIL: expected")
     button(page, "Pause").click()
     page.get_by_role("textbox", name="Tell the agent something").fill("Change one line only")
     page.keyboard.press("Enter")
@@ -127,5 +125,5 @@ def test_steps_stream_under_a_path_prefix(example, page):
     page.route("**/*", proxy)
     page.goto(prefix)
     button(page, "Start the agent").click()
-    expect(page.locator(".steps-main")).to_contain_text("FAIL: expected", **SLOW)
+    expect(page.locator(".steps-main")).to_contain_text("FAIL: expected")
     assert strays == []

@@ -154,7 +154,7 @@ def test_a_long_trace_is_drawn_in_part_and_reached_in_full(serve, page):
     expect(step(page, 4999).locator(".step-number")).to_have_text("5000")
     press(page, "/")
     page.keyboard.type("needle")
-    expect(step(page, 4001).locator("mark")).to_have_text("needle", timeout=15_000)
+    expect(step(page, 4001).locator("mark")).to_have_text("needle")
     assert page.evaluate("document.querySelectorAll('*').length") < 5000
 
     page.get_by_role("searchbox").fill("")

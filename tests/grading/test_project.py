@@ -1,9 +1,8 @@
-import time
-
 import pytest
 
 from potato.jsonio import dumps
 from potato.trace import to_record
+from tests.support import eventually
 from tests.support.runs import call, json_lines, run
 from tests.support.server import Server
 from tests.support.shop import TO_GIFT_CARD, write_shop
@@ -124,10 +123,7 @@ def test_an_arriving_trace_is_checked_against_the_database(server):
         expected={"status": "refunded"},
     )
     developer.post("/api/traces", content=dumps(to_record(trace))).raise_for_status()
-    deadline = time.monotonic() + 60
-    while "new" not in ids(developer, flag="false_claim", status="failed"):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
+    eventually(lambda: "new" in ids(developer, flag="false_claim", status="failed"))
     assert "new" not in ids(developer, flag="never_checked")
     assert developer.get("/api/traces/new").json()["outcome"]["status"] == "delivered"
 

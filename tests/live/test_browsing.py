@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import need, potato
-from tests.support.live import LiveRun, Loopback, descendants, until
+from tests.support import eventually, need, potato
+from tests.support.live import LiveRun, Loopback, descendants
 from tests.support.server import Server, item_url, write_project
 from tests.support.vendors import API_KEY, PROVIDERS, RETIRED, Fail, Hang, Say, ScriptedModel
 
@@ -95,7 +95,7 @@ def test_each_vendors_model_shops_and_the_run_is_a_trace(sqlite_site, shop, prov
 def test_the_annotator_steers_and_their_steps_are_theirs(sqlite_site, shop):
     with ScriptedModel(Hang(), does("scroll"), does("scroll"), Hang()) as model:
         run = started(sqlite_site, project(model, shop.url, "anthropic", history_window=0))
-        until(lambda: model.requests)
+        eventually(lambda: model.requests)
         assert run.send("act", action={"type": "wait"}).status_code == 409
         run.do("pause").do("instruct", text="Only red lamps").do("step").wait("paused")
         assert run.state["turns"] == 1
@@ -105,10 +105,10 @@ def test_the_annotator_steers_and_their_steps_are_theirs(sqlite_site, shop):
         assert run.send("act", action={"type": "click", "x": 5000, "y": 1}).status_code == 422
         with ThreadPoolExecutor(1) as thread:
             thread.submit(run.act, "wait")
-            until(lambda: "wait" in [step.get("tool") for step in run.steps])
+            eventually(lambda: "wait" in [step.get("tool") for step in run.steps])
             said = [step["text"] for step in run.do("hand_back").steps]
         assert said[said.index("Handed the browser back.") - 1] == "Basket: Wool blanket, $60"
-        until(lambda: len(model.requests) == 4)
+        eventually(lambda: len(model.requests) == 4)
         assert "Only red lamps" in json.dumps(model.requests[-1])
         assert "basket.html" in json.dumps(model.requests[-1])
         assert run.do("stop").state["status"] == "stopped"
@@ -174,7 +174,7 @@ def test_passwords_and_personal_data_stay_out_of_the_trace(sqlite_site):
         ScriptedModel(Hang(), DONE) as model,
     ):
         run = started(sqlite_site, project(model, home.url) | {"redaction": {"enabled": True}})
-        until(lambda: model.requests)
+        eventually(lambda: model.requests)
         step = run.do("take_over").act("type", text="opensesame")
         run.do("hand_back").wait("done")
     stored = json.dumps(run.trace(sqlite_site.client("admin")))
@@ -218,7 +218,7 @@ def test_the_browser_reaches_only_what_is_named_and_never_the_server(tmp_path):
         options = project(model, home.url, private_hosts=[named.host, "localhost"])
         with Server(write_project(tmp_path, **options)) as server:
             run = LiveRun(server.register("ana")).do("start")
-            until(lambda: model.requests)
+            eventually(lambda: model.requests)
             assert f"{unnamed.host} was refused" in run.steps[1]["text"]
             run.do("take_over")
             for url, said in {
@@ -241,11 +241,11 @@ def test_runs_are_capped_and_an_unwatched_one_is_closed(sqlite_site, shop):
     with ScriptedModel(Hang()) as model:
         limits = {"max_running": 1, "abandon_after_seconds": 2}
         run = started(sqlite_site, project(model, shop.url) | {"live_runs": limits})
-        until(lambda: run.state and model.requests)
+        eventually(lambda: run.state and model.requests)
         other = LiveRun(run.client, "b")
         assert "max_running" in other.send("start").text
-        until(lambda: not browsers())
+        eventually(lambda: not browsers())
         assert len(run.wait("abandoned").steps) == 3
-        until(lambda: other.send("start").status_code == 200)
+        eventually(lambda: other.send("start").status_code == 200)
         other.client.submit("b")
         other.wait("stopped")

@@ -11,7 +11,8 @@ import pytest
 
 from potato.config import load_config
 from potato.errors import PotatoError
-from tests.support.live import ITEMS, LiveRun, Loopback, until
+from tests.support import eventually
+from tests.support.live import ITEMS, LiveRun, Loopback
 from tests.support.server import Server, item_url, write_project
 from tests.support.vendors import API_KEY, REASONING, RETIRED, Drip, Fail, Hang, Say, ScriptedModel
 
@@ -245,7 +246,7 @@ def test_a_message_survives_a_kill_and_can_be_retried(tmp_path):
     ):
         ana = LiveRun(server.register("ana"))
         thread.submit(ana.say, "hi")
-        until(lambda: model.requests)
+        eventually(lambda: model.requests)
         server.kill()
         server.start()
         assert ana.retry().json() == {"reply": "back", "stop": "end", "step_index": 1}

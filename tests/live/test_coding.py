@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.support import need
-from tests.support.live import ITEMS, LiveRun, descendants, until
+from tests.support import eventually, need
+from tests.support.live import ITEMS, LiveRun, descendants
 from tests.support.site import Site
 from tests.support.vendors import API_KEY, PROVIDERS, Hang, Say, ScriptedModel
 
@@ -77,9 +77,9 @@ def test_an_instruction_during_a_call_follows_its_result(sqlite_site, provider):
     slow = calls(bash("sleep 1; echo one"), bash("echo two"))
     with ScriptedModel(slow, calls(bash("true")), calls(bash("true")), DONE) as model:
         run = live_run(sqlite_site, model, provider, history_window=1).do("start")
-        until(lambda: run.steps[-1]["type"] == "action")
+        eventually(lambda: run.steps[-1]["type"] == "action")
         run.do("instruct", text="Keep it short").do("pause")
-        until(lambda: results(run) == ["one", "two"])
+        eventually(lambda: results(run) == ["one", "two"])
         assert len(model.requests) == 1
         run.do("resume").wait("done")
     assert all("Keep it short" in json.dumps(body) for body in model.requests[1:])
@@ -118,7 +118,7 @@ def test_the_projects_own_files_are_not_copied(sqlite_site):
 def test_stop_ends_a_command_and_keeps_the_changes_so_far(sqlite_site):
     with ScriptedModel(calls(bash("rm greet.sh; sleep 100 & sleep 100")), Hang()) as model:
         run = live_run(sqlite_site, model).do("start")
-        sleepers = until(lambda: descendants("sleep"))
+        sleepers = eventually(lambda: descendants("sleep"))
         *_, call, stop, patch = run.do("stop").steps
     assert not any(one.is_running() and one.status() != "zombie" for one in sleepers)
     assert (call["flags"], stop["agent"]) == (["no_result"], "annotator")
@@ -131,7 +131,7 @@ def test_a_paused_run_is_closed_although_its_page_stays_open(sqlite_site):
         live_run(sqlite_site, model)
         run = LiveRun(sqlite_site.start(live_runs={"max_idle_seconds": 0.5}).client("ana"))
         run.do("start").do("pause")
-        until(lambda: run.state["status"] == "abandoned")
+        eventually(lambda: run.state["status"] == "abandoned")
     assert not list(sqlite_site.folder.glob("copies/*"))
 
 

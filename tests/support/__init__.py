@@ -30,6 +30,6 @@ def eventually(find):
     """Wait for `find` to return something."""
     deadline = time.monotonic() + 60
     while not (found := find()):
-        assert time.monotonic() < deadline
+        assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.05)
     return found

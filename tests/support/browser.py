@@ -11,6 +11,10 @@ from tests.support.server import PASSWORD, read_lines
 
 AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
 
+_PATIENCE_MS = 60_000
+"""Long enough for a busy machine. A wait ends as soon as its condition holds."""
+expect.set_options(timeout=_PATIENCE_MS)
+
 _SELECT = """([element, wanted]) => {
   const nodes = [];
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
@@ -39,6 +43,7 @@ def launch(playwright):
 def new_page(browser, **options):
     """A page in a fresh profile. An uncaught error in the app fails the test."""
     context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
+    context.set_default_timeout(_PATIENCE_MS)
     errors = []
     context.on("weberror", lambda error: errors.append(error.error))
     try:
@@ -74,7 +79,7 @@ def select_text(locator, text):
 
 
 def wait_until_saved(page):
-    expect(page.locator(".save-state")).to_have_text("Saved", timeout=20_000)
+    expect(page.locator(".save-state")).to_have_text("Saved")
 
 
 def exported(page, server):

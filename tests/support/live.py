@@ -2,22 +2,14 @@
 
 import json
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 
+from tests.support import eventually
 from tests.support.server import item_url
 
 ITEMS = [{"id": name, "task_description": f"Do task {name}"} for name in ("a", "b")]
-
-
-def until(find, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (found := find()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.05)
-    return found
 
 
 def descendants(name, pid=None):
@@ -70,7 +62,7 @@ class LiveRun:
 
     def wait(self, status):
         """Wait until the agent is no longer running, and check why."""
-        until(lambda: self.state["status"] != "running")
+        eventually(lambda: self.state["status"] != "running")
         assert self.state["status"] == status, self.steps[-2:]
         return self
 
