@@ -56,6 +56,15 @@ def test_filters_combine(site):
     assert client.get("/api/traces?since=yesterday").status_code == 422
 
 
+def test_an_undated_trace_is_found_by_its_arrival_and_shows_no_start(site):
+    client = site.start().client("admin")
+    timed = tool_span("refund", {}, "done", started_at="2020-03-05T10:00:00Z")
+    client.add(minimal_trace("dated", timed), minimal_trace("undated"))
+    undated, dated = client.get("/api/traces").json()["traces"]
+    assert undated["started_at"] is None and dated["started_at"].startswith("2020-03-05T10:00")
+    assert client.found(since="2021-01-01") == ["undated"]
+
+
 @pytest.mark.parametrize(
     ("query", "few"),
     [

@@ -162,7 +162,7 @@ def list_queue(
                 row.model,
                 row.steps,
                 row.errors,
-                None if row.started_at == row.added_at else row.started_at,
+                row.own_start,
             )
             for row in rows[:limit]
         ]

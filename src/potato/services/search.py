@@ -54,7 +54,7 @@ class TraceSummary:
     latency_ms: float | None
     cost: float | None
     weight: float
-    started_at: str
+    started_at: str | None
     queued: bool
     flags: list[str]
     failure_types: list[str]
@@ -243,7 +243,7 @@ def _summaries(db: Connection, rows: list[AnyRow], facets: frozenset[Facet]) -> 
             latency_ms=row.latency_ms,
             cost=row.cost,
             weight=row.weight,
-            started_at=row.started_at,
+            started_at=row.own_start,
             queued=bool(row.queued),
             flags=visible_flags(flags.get(row.pk, []), facets),
             failure_types=failures.get(row.pk, []),

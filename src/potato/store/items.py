@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, and_, bindparam, delete, exists, insert, select, update
+from sqlalchemy import Connection, and_, bindparam, delete, exists, func, insert, select, update
 
 from potato.store import index_purge, tags, text_index
 from potato.store.columns import AnyRow
@@ -25,6 +25,8 @@ class StoredItem:
 
 
 CURRENT_BODY = and_(bodies.c.item_pk == items.c.pk, bodies.c.revision == items.c.revision)
+OWN_START = func.nullif(items.c.started_at, items.c.added_at).label("own_start")
+"""Null for a trace with no time of its own, which is filed under its arrival."""
 _WHOLE = (
     select(items.c.pk, items.c.revision, items.c.weight, queue.c.position, bodies.c.data)
     .join_from(items, bodies, CURRENT_BODY)

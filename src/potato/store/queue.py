@@ -16,6 +16,7 @@ from sqlalchemy import (
 
 from potato.store.annotations import UNFINISHED
 from potato.store.columns import AnyRow, AnySelect
+from potato.store.items import OWN_START
 from potato.store.schema import annotations, items, queue
 
 # Spelled as in the partial index, or SQLite does not use it.
@@ -229,9 +230,8 @@ def listing(user_pk: int, *, own_only: bool) -> AnySelect:
     position = annotations.c.turn if own_only else queue.c.position
     mine = (annotations.c.item_pk == queue.c.item_pk) & (annotations.c.user_pk == user_pk)
     facts = (items.c.id, items.c.title, items.c.model, items.c.steps, items.c.errors)
-    times = (items.c.started_at, items.c.added_at)
     return (
-        select(position.label("position"), annotations.c.status, *times, *facts)
+        select(position.label("position"), annotations.c.status, OWN_START, *facts)
         .join_from(queue, items)
         .join(annotations, mine, isouter=not own_only)
     )

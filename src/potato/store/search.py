@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select, union
 from potato.privacy.facets import Facet
 from potato.store import text_index
 from potato.store.columns import AnyRow, AnySelect
-from potato.store.items import CURRENT_BODY
+from potato.store.items import CURRENT_BODY, OWN_START
 from potato.store.schema import bodies, items, label_values, queue, tags
 from potato.store.words import phrases
 
@@ -36,7 +36,7 @@ class TraceFilter:
 
 _FEW = 500
 _SUMMARY = select(
-    items, exists().where(queue.c.item_pk == items.c.pk).correlate(items).label("queued")
+    items, OWN_START, exists().where(queue.c.item_pk == items.c.pk).correlate(items).label("queued")
 )
 
 

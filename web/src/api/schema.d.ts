@@ -4776,7 +4776,7 @@ export interface components {
             /** Weight */
             weight: number;
             /** Started At */
-            started_at: string;
+            started_at: string | null;
             /** Queued */
             queued: boolean;
             /** Flags */

@@ -53,9 +53,9 @@ function columnsFor(rows: Row[]): Column<Row>[] {
       kind: "number",
       cell: (row) => row.latency_ms !== null && formatDuration(row.latency_ms),
     },
-    {
+    known("started_at") && {
       heading: t("started"),
-      cell: (row) => <span class="muted">{formatTime(row.started_at)}</span>,
+      cell: (row) => <span class="muted">{row.started_at && formatTime(row.started_at)}</span>,
     },
   ];
   return columns.filter((column) => column !== false);
