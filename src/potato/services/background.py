@@ -79,9 +79,7 @@ class Background:
             log.info(f"Read {counted(state.loaded, 'item')}.")
 
     def _tidy(self) -> None:
-        while not self._project.loading.stopping.wait(_TICK_SECONDS):
-            self._attempt("export", self._exports.refresh)
-            self._attempt("sweep", self._sweep)
+        self._repeat(export=self._exports.refresh, sweep=self._sweep)
 
     def _sweep(self) -> None:
         from potato.services.spans import drop_expired
@@ -89,10 +87,7 @@ class Background:
         drop_expired(self._project)
 
     def _purge(self) -> None:
-        stopping = self._project.loading.stopping
-        purger = Purger(self._project.database, stopping)
-        while not stopping.wait(_TICK_SECONDS):
-            self._attempt("purge", purger.work)
+        self._repeat(purge=Purger(self._project.database, self._project.loading.stopping).work)
 
     def _review(self) -> None:
         # Nobody waits for this code at a start, so it loads afterwards.
@@ -101,8 +96,13 @@ class Background:
         from potato.services.review_thread import ArrivalReviews
 
         with closing(ArrivalReviews(self._project)) as arrivals:
-            while not self._project.loading.stopping.wait(_TICK_SECONDS):
-                self._attempt("review", arrivals.work)
+            self._repeat(review=arrivals.work)
+
+    def _repeat(self, **jobs: Callable[[], object]) -> None:
+        """Do a round of each job at every tick, until the server stops."""
+        while not self._project.loading.stopping.wait(_TICK_SECONDS):
+            for job, work in jobs.items():
+                self._attempt(job, work)
 
     def _attempt(self, job: str, work: Callable[[], object]) -> str | None:
         """Do one round of a job. A failure is logged once, however long it lasts, and returned."""
