@@ -45,6 +45,7 @@ _SHORTEST_REMEMBERED, _LONGEST_REMEMBERED = 300, 16_000
 _MAX_SEEN = 4096
 _HALF_WIDTH = list(zip("０１２３４５６７８９＠．－＋\u00a0\u2011", "0123456789@.-+ -", strict=True))
 _SIMPLIFIED = list(zip("區縣鎮號樓訂單編", "区县镇号楼订单编", strict=True))
+_LOOK_ALIKES = _HALF_WIDTH + _SIMPLIFIED
 _ESCAPED_BREAK = re.compile(r"\\[nrt]")
 _FINDERS: dict[str, Finder] = {
     "insert into ": lambda text, start, _: find_in_insert(text, start),
@@ -179,7 +180,7 @@ def _plain(text: str) -> str:
     """The text with look-alike characters and escaped line breaks made plain, at equal length."""
     if not text.isascii():
         text = encodable(text)
-        for rare, usual in _HALF_WIDTH + _SIMPLIFIED:
+        for rare, usual in _LOOK_ALIKES:
             text = text.replace(rare, usual)
     return _ESCAPED_BREAK.sub("\n\n", text) if "\\" in text else text
 

@@ -27,6 +27,7 @@ _SELDOM = "于向时都和应常管解单车项连费席卫米路游关全包安
 _ONLY_NAMES = (
     "王李刘陈杨赵吴徐郭朱曹袁邓冯韩彭蒋蔡潘吕姚卢姜崔谭汪廖贾韦邹邱尹薛闫郝龚邵郑宋肖董魏沈"
 )
+_LIKELY_SURNAMES = SURNAMES[:60] + _ONLY_NAMES
 ONLY_GIVEN = (
     "静翔锐甜磊婷娜敏芳丽雯伟杰涛娟霞鹏斌浩凯琳颖璐倩莹萍玲芬燕彬辉鑫峰莉琪萱彤妍瑶楠薇蕾媛婧曦"
 )
@@ -84,7 +85,7 @@ def find_chinese(text: str, at: int) -> Found | None:
     if text.startswith(_A_PLACE + _A_BRAND, end) or text.endswith("师傅", 0, start + 1):
         return None
     if end - start > 2 and not is_word:
-        is_name = _closes(text, end) or (opens and name[0][0] in SURNAMES[:60] + _ONLY_NAMES)
+        is_name = _closes(text, end) or (opens and name[0][0] in _LIKELY_SURNAMES)
     elif not is_word and (name[0][0] in _ONLY_NAMES or text[end - 1] in ONLY_GIVEN):
         is_name = opens or _closes(text, end)
     else:
